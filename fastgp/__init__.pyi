@@ -1,0 +1,14 @@
+from .evaluation.evaluator import Evaluator as Evaluator
+from .evaluation.scoring import Scores as Scores
+from .evaluation.termination import BestSoFar as BestSoFar
+from .evaluation.termination import Bound as Bound
+from .programs.composites import primitive as primitive
+from .programs.parsing import ParseError as ParseError
+from .programs.program import Population as Population
+from .programs.program import Program as Program
+from .programs.program import parse as parse
+from .problems.benchmarks import problem as problem
+from .problems.regression import Regression as Regression
+from .search.loop import evolve as evolve
+from .search.records import Generation as Generation
+from .search.records import Result as Result

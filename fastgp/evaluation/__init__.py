@@ -1,0 +1,1 @@
+"""Running programs on data: predictions, losses and termination rules."""

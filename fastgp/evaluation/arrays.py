@@ -1,0 +1,77 @@
+"""Checks users' arrays, without copying those that are already numbers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastgp.programs.names import Names, as_names
+from fastgp_kernels.bytecode import Floats
+
+
+def column_names(X: Any) -> Names:
+    """A data frame's column names, if they are all text."""
+    columns = list(getattr(X, "columns", ()))
+    return as_names(columns) if columns and all(isinstance(c, str) for c in columns) else None
+
+
+def _place(index: tuple[Any, ...], names: Names) -> str:
+    if len(index) == 1:
+        return f"row {index[0]}"
+    return f"row {index[0]}, column {repr(names[index[1]]) if names else index[1]}"
+
+
+def _numbers(values: NDArray[Any], label: str, names: Names = None) -> NDArray[Any]:
+    if values.dtype.kind in "OUS":
+        try:
+            values = values.astype(np.float64)
+        except (TypeError, ValueError):
+            for index, value in np.ndenumerate(values.astype(object)):
+                try:
+                    float(value)
+                except (TypeError, ValueError):
+                    raise ValueError(
+                        f"{label} has {value!r} at {_place(index, names)}; "
+                        "convert it to a number or leave it out"
+                    ) from None
+    if values.dtype.kind not in "biuf":
+        raise ValueError(f"{label} must hold real numbers, not {values.dtype}")
+    if np.isnan(values.min(initial=0)):
+        index = np.unravel_index(np.argmin(values), values.shape)
+        raise ValueError(f"{label} has NaN at {_place(index, names)}; drop that row or fill it in")
+    return values
+
+
+def as_inputs(X: ArrayLike, names: Names) -> NDArray[Any]:
+    inputs = np.asarray(X)
+    if inputs.ndim != 2:
+        hint = "; for one column, use X.reshape(-1, 1)" if inputs.ndim == 1 else ""
+        raise ValueError(f"X must be rows x columns, but its shape is {inputs.shape}{hint}")
+    if not len(inputs):
+        raise ValueError("X has no rows")
+    if names is not None and len(names) != inputs.shape[1]:
+        raise ValueError(f"X has {inputs.shape[1]} columns, but there are {len(names)} names")
+    return _numbers(inputs, "X", names)
+
+
+def as_column(values: ArrayLike, label: str, rows: int) -> Floats:
+    column = np.asarray(values)
+    if column.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"X has {rows} rows, but the shape of {label} is {column.shape}")
+    column = _numbers(column.reshape(rows), label).astype(np.float64, copy=False)
+    if (infinite := np.isinf(column)).any():
+        raise ValueError(f"{label} is infinite at row {infinite.argmax()}")
+    return column
+
+
+def as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = as_column(sample_weight, "sample_weight", rows)
+    if weights.min() < 0:
+        raise ValueError(f"sample_weight is negative at row {weights.argmin()}")
+    if not weights.any():
+        raise ValueError("sample_weight is 0 for every row")
+    if weights.max() > np.finfo(np.float64).max / rows:
+        raise ValueError("sample_weight is too large to add up; divide it by its largest value")
+    return weights

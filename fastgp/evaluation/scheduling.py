@@ -1,0 +1,78 @@
+"""Splits a population into kernel calls, and spreads them over threads."""
+
+import operator
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from fastgp.evaluation.layout import aligned_empty
+from fastgp.programs.program import Population
+from fastgp.programs.registry import registry
+from fastgp_kernels.cpu import BLOCK_BYTES
+from fastgp_kernels.execution import GROUP_SIZE, Workspace
+
+# Work is counted in nodes x rows; a core does about 1e10 a second.
+_WORK_PER_THREAD = 10**7  # less does not repay starting a thread
+_MOST_WORK_PER_CALL = 2 * 10**9  # Ctrl-C is noticed only between calls
+_CALLS_PER_THREAD = 32  # so that the threads finish together
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """As in scikit-learn: -1 is every core, and -2 all but one."""
+    n_jobs = 1 if n_jobs is None else operator.index(n_jobs)
+    if n_jobs == 0:
+        raise ValueError("n_jobs cannot be 0; use 1 for one thread, or -1 for every core")
+    return n_jobs if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + n_jobs)
+
+
+def _workspace(population: Population) -> Workspace:
+    _, depth, offsets = population.needs
+    nodes = offsets[-1]
+    if len(population) > GROUP_SIZE:
+        nodes = (offsets[GROUP_SIZE:] - offsets[:-GROUP_SIZE]).max()
+    return Workspace(
+        code=np.empty(3 * 2 * nodes, np.int64),
+        starts=np.empty(GROUP_SIZE, np.int64),
+        entries=np.empty((depth, 2), np.int64),
+        # At least room for a block's float64 errors and their sum.
+        stack=aligned_empty(max(depth, 3) * BLOCK_BYTES // 8, np.float64),
+        tally=aligned_empty(8, np.float64),
+    )
+
+
+def run_kernel(
+    kernel: Callable[..., None], population: Population, rows: int, threads: int, *arguments: Any
+) -> None:
+    """Call an execution kernel on ranges of programs that cover the population, in order."""
+    offsets = population.needs.inlined_offsets
+    work = int(offsets[-1]) * rows
+    threads = max(1, min(threads, len(population), work // _WORK_PER_THREAD))
+    calls = 1 + work // _MOST_WORK_PER_CALL
+    if threads > 1:
+        calls = max(calls, min(threads * _CALLS_PER_THREAD, 4 * work // _WORK_PER_THREAD))
+    cuts = [0, len(population)]
+    if calls > 1:
+        cuts = np.unique(offsets.searchsorted(np.linspace(0, offsets[-1], calls + 1))).tolist()
+    ranges = list(pairwise(cuts))
+    waiting = iter(ranges)
+
+    def take_ranges() -> None:
+        space = _workspace(population)
+        for first, end in waiting:
+            kernel(population.packed, registry.definitions, first, end, space, *arguments)
+
+    if threads == 1:
+        return take_ranges()
+    # Threads last for one call, so a forked process inherits none.
+    with ThreadPoolExecutor(threads - 1) as pool:
+        try:
+            others = [pool.submit(take_ranges) for _ in range(threads - 1)]
+            take_ranges()
+        finally:
+            ranges.clear()  # after Ctrl-C, the other threads find no more work
+    for other in others:
+        other.result()

@@ -1,0 +1,99 @@
+"""The settings of a tree search. Names are gplearn's where the meaning is the same."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Self
+
+from fastgp.messages import unknown
+from fastgp.programs.registry import Primitive
+
+# The share of the first trees that are full; the rest are grown.
+INIT_METHODS = {"half and half": 0.5, "full": 1.0, "grow": 0.0}
+
+
+@dataclass(frozen=True)
+class Settings:
+    population_size: int = 500
+    generations: int = 50
+    tournament_size: int = 7
+    elites: int = 1
+    function_set: Sequence[str | Primitive] = ("add", "sub", "mul", "pdiv")
+    const_range: tuple[float, float] | None = (-1.0, 1.0)
+    init_depth: tuple[int, int] = (2, 6)
+    init_method: str = "half and half"
+    max_depth: int = 17
+    max_size: int | None = 100
+    p_crossover: float = 0.7
+    p_subtree_mutation: float = 0.1
+    p_hoist_mutation: float = 0.05
+    p_point_mutation: float = 0.1
+    p_point_replace: float = 0.05
+    mutation_depth: int = 3
+    parsimony_coefficient: float = 0.0
+    stopping_criteria: float | None = None
+    max_time: float | None = None
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]
+        for keyword in keywords:
+            if keyword not in known:
+                raise TypeError(unknown("setting", keyword, known))
+        return cls(**keywords)
+
+    @property
+    def variation_shares(self) -> list[float]:
+        return [
+            self.p_crossover,
+            self.p_subtree_mutation,
+            self.p_hoist_mutation,
+            self.p_point_mutation,
+        ]
+
+    def __post_init__(self) -> None:
+        for name in ("population_size", "generations", "tournament_size"):
+            self._check(name, Integral, 1)
+        for name in ("max_depth", "mutation_depth"):
+            self._check(name, Integral, 0)
+        self._check("elites", Integral, 0, self.population_size - 1)
+        self._check("max_size", Integral, 1, optional=True)
+        for field in fields(self):
+            if field.name.startswith("p_"):
+                self._check(field.name, Real, 0, 1)
+        self._check("parsimony_coefficient", Real, 0)
+        self._check("stopping_criteria", Real, 0, optional=True)
+        self._check("max_time", Real, 0, optional=True)
+        self._check_range("init_depth", Integral, 0)
+        if self.const_range is not None:
+            self._check_range("const_range", Real, -math.inf)
+        if self.init_method not in INIT_METHODS:
+            raise ValueError(unknown("init_method", self.init_method, INIT_METHODS))
+        if isinstance(self.function_set, str) or not len(self.function_set):
+            raise ValueError("function_set must be a list of at least one function")
+        if sum(self.variation_shares) > 1 + 1e-9:
+            raise ValueError(
+                "p_crossover, p_subtree_mutation, p_hoist_mutation and p_point_mutation must add "
+                f"up to at most 1, but they are {', '.join(map(str, self.variation_shares))}"
+            )
+
+    def _check(
+        self, name: str, kind: type, low: float, high: float = math.inf, optional: bool = False
+    ) -> None:
+        value: Any = getattr(self, name)
+        if (optional and value is None) or _within(value, kind, low, high):
+            return
+        span = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
+        noun = "whole number" if kind is Integral else "number"
+        raise ValueError(f"{name} must be a {noun} {span}, not {value!r}")
+
+    def _check_range(self, name: str, kind: type, low: float) -> None:
+        match getattr(self, name):
+            case [a, b] if _within(a, kind, low) and _within(b, kind, a) and math.isfinite(b - a):
+                return
+        raise ValueError(f"{name} must be a pair (lowest, highest), not {getattr(self, name)!r}")
+
+
+def _within(value: Any, kind: Any, low: float, high: float = math.inf) -> bool:
+    return isinstance(value, kind) and bool(low <= value <= high)

@@ -1,0 +1,1 @@
+"""Timing fastgp beside its peers. Both `fastgp speed` and bench/ are built on this."""

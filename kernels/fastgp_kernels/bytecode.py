@@ -1,0 +1,56 @@
+"""The two forms of a program.
+
+*Postfix bytecode* is what programs are stored and bred in: an opcode and an operand a node.
+*Instructions* are what the interpreter runs. They are made afresh for each evaluation, for a
+machine with one accumulator, and name their other operand directly.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastgp_kernels.case_errors import CASE_ERRORS
+from fastgp_kernels.primitives import PRIMITIVES
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
+Opcodes: TypeAlias = NDArray[np.int32]
+Bytes: TypeAlias = NDArray[np.uint8]
+
+# Opcodes. The operand of a variable is its column, and that of a constant is its value.
+VARIABLE, CONSTANT, FIRST_PRIMITIVE = 0, 1, 2
+FIRST_COMPOSITE = FIRST_PRIMITIVE + len(PRIMITIVES)
+# Only in the body of a composite. PICK repeats the value so many places below the top of the
+# stack, and SLIDE drops so many values from under the top.
+PICK, SLIDE = -1, -2
+
+
+class Packed(NamedTuple):
+    """Programs laid end to end. Program i has the nodes from offsets[i] up to offsets[i + 1]."""
+
+    opcodes: Opcodes
+    operands: Floats
+    offsets: Indices
+
+
+# An instruction is three integers: which handler runs it, a stack slot, and an operand.
+HANDLER, SLOT, OPERAND = 0, 1, 2
+
+# Where an operand is. Columns and slots are given in bytes, and constants by their bits.
+IN_COLUMN, IN_CONSTANT, IN_SLOT = VARIABLE, CONSTANT, 2
+PLACES = 3
+
+# A handler is an operation times FORMS, plus a form. Most operations are a primitive's opcode.
+# Form `place` is "accumulator op operand", and SWAPPED + `place` is "operand op accumulator".
+# STACKED has the last argument in the accumulator, and the others in slots from `slot` up.
+SWAPPED, STACKED, FORMS = PLACES, 2 * PLACES, 2 * PLACES + 1
+LOAD = FIRST_COMPOSITE  # accumulator = operand
+PUSH = LOAD + 1  # slot = accumulator, then accumulator = operand
+COPY = LOAD + 2  # slot = operand
+# These end a block, and start the program again on the next.
+WRITE = LOAD + 3
+SUM_ERRORS = {name: WRITE + 1 + index for index, name in enumerate(CASE_ERRORS)}
+
+READS_OPERAND = np.zeros(FIRST_COMPOSITE, np.bool_)
+READS_OPERAND[FIRST_PRIMITIVE:] = [entry.arity == 2 and not entry.bulky for entry in PRIMITIVES]

@@ -1,0 +1,88 @@
+"""How kernels are compiled and cached.
+
+Kernels allocate nothing and return only numbers. They therefore need no reference counts, and
+a call runs no Python code in which Ctrl-C could land.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event, sigutils
+from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No fastmath: evolved programs produce NaN and infinity all the time.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+
+@cache
+def _source_digest() -> str:
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # numba watches only the kernel's own file, and misses changes to what it calls.
+        self._cache_file._source_stamp = _source_digest()
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # The base class first loads the whole compiler, which takes longer than all the rest
+        # of start-up. Code that needs no numba runtime can do without.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
+def _keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
+    with suppress(RuntimeError):  # no writable folder: compile in each process
+        compiled._cache = _KernelCache(function)
+
+
+def kernel(function: Function) -> Function:
+    """A function called from Python: compiled on first use, cached, and run without the GIL."""
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    _keep_on_disk(dispatcher, function)
+    return cast(Function, dispatcher)
+
+
+def helper(function: Function) -> Function:
+    """A function called only from kernels."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for kernels whose body is written in LLVM instructions."""
+    return cast(Callable[..., Any], numba.extending.intrinsic(function))
+
+
+def compile_callback(function: Callable[..., Any], signature: Any) -> Any:
+    """Machine code that kernels reach by its `address`, so that it is compiled only once."""
+    callback = CFunc(function, sigutils.normalize_signature(signature), {}, dict(_OPTIONS))
+    _keep_on_disk(callback, function)
+    callback.compile()
+    return callback
+
+
+@contextmanager
+def on_first_compilation(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once, as soon as any kernel turns out not to be cached."""
+    once = cache(notify)
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: Any) -> None:
+            once()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:run_pass", Listener()):
+        yield
