@@ -37,15 +37,8 @@ def fit(
 
 
 def exp(terms: int, dtype: type) -> tuple[float, ...]:
-    """exp(r) = 1 + r + r**2 * P(r), for abs(r) <= log(2) / 2"""
-    return fit(
-        lambda r: (mp.expm1(r) - r) / r**2,
-        lambda r: r**2 / mp.expm1(r),
-        -0.347,
-        0.347,
-        terms,
-        dtype,
-    )
+    """exp(r) = 1 + 2 * r / (2 - r + r**2 * P(r**2)), for abs(r) <= log(2) / 2"""
+    return fit(lambda z: (z**0.5 * mp.coth(z**0.5 / 2) - 2) / z, lambda z: z, 0, 0.121, terms, dtype)
 
 
 def log(terms: int, dtype: type) -> tuple[float, ...]:
@@ -69,7 +62,7 @@ def sin(terms: int, dtype: type) -> tuple[float, ...]:
 
 
 lines = ['"""Coefficients by float width, lowest power first. Written by fit_polynomials.py."""']
-for function, single, double in [(exp, 5, 10), (log, 3, 7), (sin, 4, 8)]:
+for function, single, double in [(exp, 2, 5), (log, 3, 7), (sin, 4, 8)]:
     lines += ["", f"# {function.__doc__}", f"{function.__name__.upper()} = {{"]
     for bits, terms, dtype in [(32, single, np.float32), (64, double, np.float64)]:
         lines += [f"    {bits}: (", *(f"        {c!r}," for c in function(terms, dtype)), "    ),"]

@@ -12,6 +12,7 @@ import numpy as np
 from fastgp.evaluation.layout import aligned_empty
 from fastgp.programs.program import Population
 from fastgp.programs.registry import registry
+from fastgp_kernels.bytecode import INSTRUCTION_WORDS
 from fastgp_kernels.cpu import BLOCK_BYTES
 from fastgp_kernels.execution import GROUP_SIZE, Workspace
 
@@ -35,7 +36,7 @@ def _workspace(population: Population) -> Workspace:
     if len(population) > GROUP_SIZE:
         nodes = (offsets[GROUP_SIZE:] - offsets[:-GROUP_SIZE]).max()
     return Workspace(
-        code=np.empty(3 * 2 * nodes, np.int64),
+        code=np.empty(2 * nodes * INSTRUCTION_WORDS, np.int64),
         starts=np.empty(GROUP_SIZE, np.int64),
         entries=np.empty((depth, 2), np.int64),
         # At least room for a block's float64 errors and their sum.

@@ -34,8 +34,8 @@ class Packed(NamedTuple):
     offsets: Indices
 
 
-# An instruction is three integers: which handler runs it, a stack slot, and an operand.
-HANDLER, SLOT, OPERAND = 0, 1, 2
+# An instruction is four integers: which handler runs it, a stack slot, and up to two operands.
+HANDLER, SLOT, OPERAND, SECOND_OPERAND, INSTRUCTION_WORDS = range(5)
 
 # Where an operand is. Columns and slots are given in bytes, and constants by their bits.
 IN_COLUMN, IN_CONSTANT, IN_SLOT = VARIABLE, CONSTANT, 2
@@ -43,8 +43,12 @@ PLACES = 3
 
 # A handler is an operation times FORMS, plus a form. Most operations are a primitive's opcode.
 # Form `place` is "accumulator op operand", and SWAPPED + `place` is "operand op accumulator".
+# LEAVES + 2 * `place` + `second place` saves the accumulator in the slot, and is "operand op
+# second operand", both being columns or constants.
 # STACKED has the last argument in the accumulator, and the others in slots from `slot` up.
-SWAPPED, STACKED, FORMS = PLACES, 2 * PLACES, 2 * PLACES + 1
+SWAPPED, LEAVES = PLACES, 2 * PLACES
+STACKED = LEAVES + 4
+FORMS = STACKED + 1
 LOAD = FIRST_COMPOSITE  # accumulator = operand
 PUSH = LOAD + 1  # slot = accumulator, then accumulator = operand
 COPY = LOAD + 2  # slot = operand

@@ -11,7 +11,8 @@ import numpy as np
 
 from fastgp_kernels import bytecode as bc
 from fastgp_kernels.bytecode import Floats, Indices, Packed
-from fastgp_kernels.interpreter import FINISHED, Job, run
+from fastgp_kernels.handlers import FINISHED, Job
+from fastgp_kernels.interpreter import run
 from fastgp_kernels.jit import helper, kernel
 from fastgp_kernels.lowering import Definitions, lower
 

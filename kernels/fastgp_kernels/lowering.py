@@ -28,7 +28,7 @@ def _emit(code: Indices, at: int, handler: int, slot: int, operand: int) -> int:
     code[at + bc.HANDLER] = handler
     code[at + bc.SLOT] = slot * BLOCK_BYTES
     code[at + bc.OPERAND] = operand
-    return at + 3
+    return at + bc.INSTRUCTION_WORDS
 
 
 @helper
@@ -85,6 +85,12 @@ def lower(
         if opcode == bc.SLIDE:
             at = _load(code, at, entries, top, held)
             top -= int(operand)
+        elif bc.READS_OPERAND[opcode] and max(entries[top - 1, 0], entries[top, 0]) < bc.IN_SLOT:
+            top -= 1
+            form = bc.LEAVES + 2 * entries[top, 0] + entries[top + 1, 0]
+            code[at + bc.SECOND_OPERAND] = entries[top + 1, 1]
+            slot = top if held == _EMPTY else held
+            at = _emit(code, at, opcode * bc.FORMS + form, slot, entries[top, 1])
         elif bc.READS_OPERAND[opcode]:
             swapped = held == top
             other = top - swapped

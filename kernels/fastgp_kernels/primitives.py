@@ -106,7 +106,7 @@ PRIMITIVES = (
     CorePrimitive(
         "plog",
         1,
-        lambda a: select(_true(a), exponentials.log_of_positive(abs(a)), 0),
+        exponentials.protected_log,
         lambda a: np.where(a == 0, 0, np.log(np.abs(a))),
         ulps=2,
     ),

@@ -11,7 +11,7 @@ from fractions import Fraction
 from llvmlite import ir
 from numba.core import cgutils
 
-from fastgp_kernels.floats import PI, format_of
+from fastgp_kernels.floats import PI, any_from, format_of
 from fastgp_kernels.polynomials import SIN
 from fastgp_kernels.vector import (
     Merge,
@@ -23,6 +23,7 @@ from fastgp_kernels.vector import (
     load,
     multiply_add,
     polynomial,
+    scratch_for,
     store,
 )
 
@@ -84,14 +85,10 @@ def _reduce_huge(x: Vector, cosine: bool) -> Vector:
 
 def _reduce_mixed(x: Vector, cosine: bool) -> Vector:
     builder = x.builder
-    block = ir.ArrayType(x.type, len(x.registers))
-    arguments, angles = (
-        Vector(builder, builder.ptrtoint(cgutils.alloca_once(builder, block), ir.IntType(64)))
-        for _ in range(2)
-    )
+    arguments, angles = scratch_for(x), scratch_for(x)
     store(arguments, x)
-    store(angles, _reduce_ordinary(x, cosine))
-    huge = ((abs(x) > _HUGE[x.width]) & (abs(x) < math.inf)).lane_mask()
+    store(angles, x.one_by_one(lambda part: _reduce_ordinary(part, cosine)))
+    huge = ((abs(x) >= _HUGE[x.width]) & (abs(x) < math.inf)).lane_mask()
 
     before, loop = builder.block, builder.append_basic_block("huge_lanes")
     builder.branch(loop)
@@ -108,19 +105,18 @@ def _reduce_mixed(x: Vector, cosine: bool) -> Vector:
     return load(angles, x.type, len(x.registers))
 
 
+def _sine_of_reduced(angle: Vector) -> Vector:
+    sine = angle * polynomial(angle * angle, (1, *SIN[angle.width]))
+    # Rounding can go just past 1, which would turn sqrt(1 - sin(x)) into NaN.
+    return at_most(at_least(sine, -1), 1)
+
+
 def _sine(x: Vector, cosine: bool) -> Vector:
-    largest = abs(x).each()
-    peak = largest[0].like(0)
-    for part in largest:
-        peak = at_least(peak, part)
-    angle = choose(
-        (peak > _HUGE[x.width]).any(),
-        lambda: _reduce_mixed(x, cosine),
-        lambda: _reduce_ordinary(x, cosine),
+    return choose(
+        any_from(x, _HUGE[x.width], format_of(x).largest),
+        lambda: _reduce_mixed(x, cosine).one_by_one(_sine_of_reduced),
+        lambda: x.one_by_one(lambda part: _sine_of_reduced(_reduce_ordinary(part, cosine))),
     )
-    result = angle * polynomial(angle * angle, (1, *SIN[x.width]))
-    # A result just past 1 would turn sqrt(1 - sin(x)) into NaN.
-    return at_most(at_least(result, -1), 1)
 
 
 def sin(x: Vector) -> Vector:

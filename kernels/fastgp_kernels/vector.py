@@ -12,6 +12,7 @@ from llvmlite import ir
 from fastgp_kernels.cpu import HAS_FMA
 
 FLOATS = {32: ir.FloatType(), 64: ir.DoubleType()}
+WORD = ir.IntType(64)
 
 
 class _Splat(ir.Constant):  # type: ignore[misc]
@@ -140,6 +141,10 @@ class Vector:
     def each(self) -> list[Vector]:
         return [Vector(self.builder, register) for register in self.registers]
 
+    def one_by_one(self, function: Callable[[Vector], Vector]) -> Vector:
+        """Write a long computation for one register after another, so that temporaries fit."""
+        return Vector(self.builder, *(function(part).value for part in self.each()))
+
     def fold(self, combine: Callable[[Vector, Vector], Vector]) -> Vector:
         """Combine the registers pairwise into one."""
         parts = self.each()
@@ -235,6 +240,14 @@ def _pointers(address: Vector, kind: ir.Type, count: int) -> list[Any]:
     builder = address.builder
     first = builder.inttoptr(address.value, kind.as_pointer())
     return [builder.gep(first, [ir.IntType(32)(i)]) for i in range(count)]
+
+
+def scratch_for(x: Vector) -> Vector:
+    """The address of memory that can hold `x` until the function returns."""
+    with x.builder.goto_entry_block():
+        x.builder.position_at_start(x.builder.block)
+        memory = x.builder.alloca(x.type, len(x.registers))
+    return Vector(x.builder, x.builder.ptrtoint(memory, WORD))
 
 
 def load(address: Vector, kind: ir.Type, count: int = 1) -> Vector:
