@@ -38,7 +38,9 @@ def fit(
 
 def exp(terms: int, dtype: type) -> tuple[float, ...]:
     """exp(r) = 1 + 2 * r / (2 - r + r**2 * P(r**2)), for abs(r) <= log(2) / 2"""
-    return fit(lambda z: (z**0.5 * mp.coth(z**0.5 / 2) - 2) / z, lambda z: z, 0, 0.121, terms, dtype)
+    return fit(
+        lambda z: (z**0.5 * mp.coth(z**0.5 / 2) - 2) / z, lambda z: z, 0, 0.121, terms, dtype
+    )
 
 
 def log(terms: int, dtype: type) -> tuple[float, ...]:

@@ -1,0 +1,1 @@
+"""Formulas fitted to tables, and the files that hold them."""

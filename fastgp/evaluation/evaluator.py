@@ -42,7 +42,7 @@ class Evaluator:
         self.dtype = np.dtype(dtype)
         if self.dtype not in (np.float32, np.float64):
             raise ValueError(f"dtype must be float64 or float32, not {self.dtype}")
-        self.names = as_names(names) or column_names(X)
+        self.names = column_names(X) if names is None else as_names(names)
         self._threads, measure = thread_count(n_jobs), loss_named(loss)
         self._table = BlockedTable(as_inputs(X, self.names), self.dtype)
         self.rows, self.columns = self._table.rows, self._table.columns

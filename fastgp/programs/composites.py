@@ -31,7 +31,7 @@ def primitive(name: str, formula: str, arguments: Sequence[str] | None = None) -
     """
     if not isinstance(formula, str):
         raise TypeError('a primitive is defined by a formula as text, such as "a / (1 + abs(a))"')
-    if not name.isidentifier():
+    if not isinstance(name, str) or not name.isidentifier():
         raise ValueError(f"{name!r} cannot name a primitive: use letters, digits and underscores")
     if arguments is None:
         opcodes, operands, _ = parse_packed([formula], tuple(string.ascii_lowercase))

@@ -76,7 +76,9 @@ class Population(Sequence[Program]):
     """
 
     def __init__(
-        self, programs: Iterable[Program | str] = (), names: Iterable[str] | None = None
+        self,
+        programs: Program | str | Iterable[Program | str] = (),
+        names: Iterable[str] | None = None,
     ) -> None:
         members: list[Any] = [programs] if isinstance(programs, str | Program) else list(programs)
         kinds = set(map(type, members))

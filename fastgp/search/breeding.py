@@ -36,13 +36,13 @@ class TreeBreeder:
         method = ends.searchsorted(self.rng.random(count), side="right")
         crossed, regrown, hoisted, pointed = (method == index for index in range(len(ends)))
 
-        fresh = self.random.subtrees(np.count_nonzero(regrown))
+        fresh = self.random.subtrees(int(regrown.sum()))
         pool = population + Population.from_bytecode(*fresh, self.names)
         offsets = pool.packed.offsets
         sizes, heights, levels = pool.shapes()
         pick = self._node_picker(pool)
 
-        parents, donors = select(count), select(np.count_nonzero(crossed))
+        parents, donors = select(count), select(int(crossed.sum()))
         start, end = offsets[parents], offsets[parents + 1]
         cut = pick(start, end)
         cut_start = cut + 1 - sizes[cut]
@@ -77,9 +77,9 @@ class TreeBreeder:
         return pick
 
     def _point_mutated(self, children: Population, chosen: np.ndarray) -> Population:
-        opcodes, operands, offsets = (array.copy() for array in children.packed)
+        opcodes, operands = children.packed.opcodes.copy(), children.packed.operands.copy()
         nodes = np.flatnonzero(chosen.repeat(children.sizes))
         nodes = nodes[self.rng.random(len(nodes)) < self.settings.p_point_replace]
         arities = registry.definitions.arities[opcodes[nodes]]
         opcodes[nodes], operands[nodes] = self.random.nodes(arities)
-        return Population.from_bytecode(opcodes, operands, offsets, self.names)
+        return Population.from_bytecode(opcodes, operands, children.packed.offsets, self.names)

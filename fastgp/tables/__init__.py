@@ -1,0 +1,1 @@
+"""Reading tables from the files that people keep them in."""

@@ -5,7 +5,7 @@ is then read from memory once a group, not once a program.
 """
 
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,8 +63,8 @@ def _lower_group(
 
 @helper
 def _run(
-    blocks: Blocks, space: Workspace, member: int, row: int, end_row: int, values: int,
-    weights: int, first_weighted_row: int,
+    blocks: Blocks, space: Workspace, member: int, row: int, end_row: int, values: Any,
+    weights: Any, first_weighted_row: int,
 ) -> int:  # fmt: skip
     job = Job(
         np.int64(space.code.ctypes.data) + 8 * space.starts[member],

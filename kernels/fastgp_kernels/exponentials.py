@@ -5,10 +5,11 @@ They use the divider, which works beside the multipliers and shortens the polyno
 
 import math
 
-from fastgp_kernels.floats import LN2, any_below, any_from, format_of
+from fastgp_kernels.floats import LN2, format_of
 from fastgp_kernels.polynomials import EXP, LOG
 from fastgp_kernels.vector import (
     Vector,
+    any_above,
     at_least,
     at_most,
     choose,
@@ -52,7 +53,7 @@ def _exp_of_moderate(x: Vector) -> Vector:
 
 def exp(x: Vector) -> Vector:
     return choose(
-        any_from(x, {32: 64, 64: 512}[x.width], math.inf),
+        any_above(abs(x), (format_of(x).bias - 2) * math.log(2)),
         lambda: x.one_by_one(_exp_of_any),
         lambda: x.one_by_one(_exp_of_moderate),
     )
@@ -104,7 +105,7 @@ def log(x: Vector, at_zero: float = -math.inf, signed: bool = True) -> Vector:
         return select(x.equals(0), x.like(at_zero), result)
 
     return choose(
-        any_below(x, layout.smallest_normal),
+        any_above(-abs(x), -layout.smallest_normal),
         lambda: x.one_by_one(of_any),
         lambda: x.one_by_one(of_normal),
     )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from llvmlite import ir
 
 from fastgp_kernels.vector import Vector
 
@@ -46,30 +45,6 @@ FORMATS = {32: Format(np.float32, 23, 127), 64: Format(np.float64, 52, 1023)}
 
 def format_of(x: Vector) -> Format:
     return FORMATS[x.width]
-
-
-def _extreme_word(bits: Vector, which: str) -> Vector:
-    """Across the registers, by 32-bit words, since AVX2 has no 64-bit minimum or maximum."""
-    words = ir.VectorType(ir.IntType(32), bits.lanes * bits.width // 32)
-    split = bits.map(lambda register: bits.builder.bitcast(register, words))
-    extreme = split.fold(lambda a, b: a.call(which, b))
-    return extreme.map(lambda register: bits.builder.bitcast(register, bits.type))
-
-
-# These two compare integers, which leaves the multipliers free. Limits are powers of two.
-
-
-def any_below(x: Vector, limit: float) -> Vector:
-    """Whether any lane's size is less than `limit`."""
-    return (_extreme_word(abs(x).bits(), "smin") < format_of(x).bits(limit)).any()
-
-
-def any_from(x: Vector, limit: float, last: float) -> Vector:
-    """Whether any lane's size is from `limit` up to `last`."""
-    layout = format_of(x)
-    # The sum overflows to a negative number for what lies beyond.
-    lift = 2 ** (x.width - 1) - 1 - layout.bits(last)
-    return (_extreme_word(abs(x).bits() + lift, "smax") >= layout.bits(limit) + lift).any()
 
 
 def _arctangent_series(n: int, sign: int) -> Fraction:

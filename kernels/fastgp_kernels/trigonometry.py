@@ -7,15 +7,17 @@ a time in integers (Payne and Hanek), so a lane's result never depends on its ne
 
 import math
 from fractions import Fraction
+from functools import partial
 
 from llvmlite import ir
 from numba.core import cgutils
 
-from fastgp_kernels.floats import PI, any_from, format_of
+from fastgp_kernels.floats import PI, format_of
 from fastgp_kernels.polynomials import SIN
 from fastgp_kernels.vector import (
     Merge,
     Vector,
+    any_above,
     at_least,
     at_most,
     choose,
@@ -28,6 +30,7 @@ from fastgp_kernels.vector import (
 )
 
 _HUGE = {32: 2.0**18, 64: 2.0**40}
+_NEAR_PEAK = {32: math.pi / 2 - 1e-3, 64: math.pi / 2 - 1e-7}
 _WINDOW_BITS = 192
 
 
@@ -87,8 +90,8 @@ def _reduce_mixed(x: Vector, cosine: bool) -> Vector:
     builder = x.builder
     arguments, angles = scratch_for(x), scratch_for(x)
     store(arguments, x)
-    store(angles, x.one_by_one(lambda part: _reduce_ordinary(part, cosine)))
-    huge = ((abs(x) >= _HUGE[x.width]) & (abs(x) < math.inf)).lane_mask()
+    store(angles, x.one_by_one(partial(_reduce_ordinary, cosine=cosine)))
+    huge = ((abs(x) > _HUGE[x.width]) & (abs(x) < math.inf)).lane_mask()
 
     before, loop = builder.block, builder.append_basic_block("huge_lanes")
     builder.branch(loop)
@@ -106,16 +109,21 @@ def _reduce_mixed(x: Vector, cosine: bool) -> Vector:
 
 
 def _sine_of_reduced(angle: Vector) -> Vector:
-    sine = angle * polynomial(angle * angle, (1, *SIN[angle.width]))
-    # Rounding can go just past 1, which would turn sqrt(1 - sin(x)) into NaN.
-    return at_most(at_least(sine, -1), 1)
+    square = angle * angle
+    sine = angle.one_by_one(lambda r: r * polynomial(r * r, (1, *SIN[r.width])))
+    # At its peak the sine can round to just past 1, which would turn sqrt(1 - sin(x)) into NaN.
+    return choose(
+        any_above(square, _NEAR_PEAK[angle.width] ** 2),
+        lambda: at_most(at_least(sine, -1), 1),
+        lambda: sine,
+    )
 
 
 def _sine(x: Vector, cosine: bool) -> Vector:
     return choose(
-        any_from(x, _HUGE[x.width], format_of(x).largest),
-        lambda: _reduce_mixed(x, cosine).one_by_one(_sine_of_reduced),
-        lambda: x.one_by_one(lambda part: _sine_of_reduced(_reduce_ordinary(part, cosine))),
+        any_above(abs(x), _HUGE[x.width]),
+        lambda: _sine_of_reduced(_reduce_mixed(x, cosine)),
+        lambda: _sine_of_reduced(x.one_by_one(partial(_reduce_ordinary, cosine=cosine))),
     )
 
 

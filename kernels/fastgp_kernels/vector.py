@@ -184,6 +184,12 @@ def at_most(x: Vector, limit: Operand) -> Vector:
     return select(x > limit, x.like(limit), x)
 
 
+def any_above(x: Vector, limit: float) -> Vector:
+    """Whether any lane is above `limit`, which NaN is not."""
+    parts = x.each()
+    return (reduce(at_least, parts, parts[0].like(limit)) > limit).any()
+
+
 def multiply_add(a: Vector, b: Operand, c: Operand) -> Vector:
     """a * b + c, rounded once where the CPU can and twice elsewhere."""
     return a.call("fma", b, c) if HAS_FMA else a * b + c

@@ -1,0 +1,101 @@
+"""Find a formula for a table."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fastgp.cli import options, reporting
+
+if TYPE_CHECKING:
+    from fastgp.estimators.table_fit import TableFit
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_table(parser)
+    add = parser.add_argument
+    columns: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
+    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--columns", **columns, help="use only these (default: all that hold numbers)")
+    add("--exclude", **columns, help="leave these out")
+    add(
+        "--holdout",
+        type=float,
+        default=0.2,
+        metavar="SHARE",
+        help="the share of rows kept from the search, to test the formula on (default: 0.2)",
+    )
+    add("-o", "--output", type=Path, metavar="MODEL", help="save the formula as a JSON model")
+    options.add_json(parser)
+    options.add_search(parser)
+
+
+def execute(arguments: Namespace) -> None:
+    from fastgp.estimators.formula_search import SETTINGS
+    from fastgp.estimators.table_fit import fit_table
+
+    table, keywords = options.table(arguments), options.search_keywords(arguments)
+    if arguments.output:
+        _check_output(arguments.output, table.path)
+    with reporting.search_progress((SETTINGS | keywords)["generations"]) as callback:
+        fit = fit_table(
+            table,
+            arguments.target,
+            arguments.columns,
+            arguments.exclude,
+            arguments.holdout,
+            arguments.seed,
+            callback=callback,
+            **keywords,
+        )
+    # Each of the two outputs is tried even if the other fails, so the formula is never lost.
+    try:
+        if arguments.json:
+            reporting.print_json(_document(fit, arguments.seed))
+        else:
+            print("\n".join(_report(fit)))
+    finally:
+        if arguments.output:
+            fit.model.save(arguments.output)
+
+
+def _check_output(output: Path, data: Path) -> None:
+    """Before the search, which may be long."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise ValueError(f"cannot save to {output}: name a file in a folder that exists")
+    if output.exists() and output.samefile(data):
+        raise ValueError(f"saving to {output} would overwrite the table")
+
+
+def _document(fit: TableFit, seed: int) -> dict[str, Any]:
+    from fastgp.estimators.formula_search import LOSS
+
+    return {
+        "target": fit.model.target,
+        "formula": fit.model.formula_,
+        "size": fit.model.size_,
+        "columns": fit.model.program.names,
+        "metric": LOSS,
+        **vars(fit.searched),
+        **{f"held_out_{name}": value for name, value in vars(fit.held_out).items()},
+        "incomplete_rows": fit.incomplete_rows,
+        "columns_without_numbers": fit.columns_without_numbers,
+        "seed": seed,
+        **reporting.search_summary(fit.search),
+    }
+
+
+def _report(fit: TableFit) -> list[str]:
+    lines = [f"{fit.model.target} = {fit.model.formula_}", "", f"{'rows':>18}{'RMSE':>13}{'R2':>9}"]
+    for label, part in (("searched", fit.searched), ("held out", fit.held_out)):
+        if part.rows:
+            lines.append(f"{label}{part.rows:>10,}{part.loss:>13.6g} {part.r2:>8.4f}")
+    lines += ["", f"{fit.model.size_} nodes; {reporting.describe_search(fit.search)}."]
+    if fit.incomplete_rows:
+        lines.append(f"Rows left out for an empty cell: {fit.incomplete_rows:,}.")
+    if fit.columns_without_numbers:
+        lines.append(
+            f"Columns left out for holding no numbers: {', '.join(fit.columns_without_numbers)}."
+        )
+    return lines

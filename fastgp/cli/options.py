@@ -1,0 +1,76 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastgp.tables.table import Table
+
+# Left out, these take the defaults of the problem or search.
+_SEARCH_KEYWORDS = (
+    "population_size",
+    "generations",
+    "function_set",
+    "max_size",
+    "max_time",
+    "termination",
+    "n_jobs",
+)
+
+
+def comma_separated(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
+def seed(text: str) -> int:
+    if int(text) < 0:
+        raise ArgumentTypeError("a seed cannot be negative")
+    return int(text)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+
+
+def add_table(parser: ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="a CSV, TSV, Parquet or xlsx file")
+    group = parser.add_argument_group("reading the table")
+    group.add_argument("--sheet", help="the sheet of a workbook (default: the first)")
+    group.add_argument(
+        "--decimal", choices=[".", ","], metavar="MARK", help=". or , where the cells leave it open"
+    )
+    group.add_argument("--encoding", choices=["utf-8", "utf-16", "latin-1"], default="utf-8")
+
+
+def table(arguments: Namespace) -> Table:
+    from fastgp.tables.table import Table
+
+    return Table(arguments.data, arguments.sheet, arguments.decimal, arguments.encoding)
+
+
+def add_search(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("the search")
+    add = group.add_argument
+    add(
+        "--seed", type=seed, default=0, metavar="N", help="the same seed repeats a run (default: 0)"
+    )
+    add("--population-size", type=int, metavar="N", help="programs in each generation")
+    add("--generations", type=int, metavar="N", help="counting the first, random one")
+    add(
+        "--functions",
+        dest="function_set",
+        type=comma_separated,
+        metavar="A,B",
+        help="primitives, such as add,sub,mul,pdiv,sin",
+    )
+    add("--max-size", type=int, metavar="N", help="the most nodes in a tree that is bred")
+    add("--max-time", type=float, metavar="SECONDS", help="stop after this long")
+    add("--termination", metavar="RULE", help="best-so-far (the default) or none")
+    add("--n-jobs", type=int, metavar="N", help="threads; -1 for every core (default: 1)")
+
+
+def search_keywords(arguments: Namespace) -> dict[str, Any]:
+    given = vars(arguments)
+    return {keyword: given[keyword] for keyword in _SEARCH_KEYWORDS if given[keyword] is not None}

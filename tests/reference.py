@@ -1,0 +1,61 @@
+"""Plain NumPy and plain loops, simple enough to check by eye."""
+
+import math
+
+import numpy as np
+
+import fastgp
+from fastgp.search.random_trees import RandomTrees
+from fastgp.search.settings import Settings
+from fastgp_kernels.bytecode import CONSTANT, FIRST_PRIMITIVE, VARIABLE
+from fastgp_kernels.primitives import PRIMITIVES
+
+ALL_FUNCTIONS = [entry.name for entry in PRIMITIVES]
+EXACT_FUNCTIONS = [entry.name for entry in PRIMITIVES if not entry.ulps]
+
+
+def random_programs(count, functions=ALL_FUNCTIONS, columns=3, seed=0, depths=(0, 5)):
+    settings = Settings(function_set=functions, init_depth=depths, const_range=(-3, 3))
+    trees = RandomTrees(settings, columns, np.random.default_rng(seed))
+    return fastgp.Population.from_bytecode(*trees.ramped(count))
+
+
+@np.errstate(all="ignore")
+def predict(program, X):
+    stack = []
+    for opcode, operand in zip(program.opcodes, program.operands, strict=True):
+        if opcode == VARIABLE:
+            stack.append(X[:, int(operand)])
+        elif opcode == CONSTANT:
+            stack.append(np.full(len(X), operand, X.dtype))
+        else:
+            entry = PRIMITIVES[opcode - FIRST_PRIMITIVE]
+            stack[-entry.arity :] = [entry.numpy(*stack[-entry.arity :])]
+    return stack.pop()
+
+
+def score(outputs, y, loss, weights=None, bound=math.inf):
+    """One program's loss, cases and exactness, a case at a time. `bound` is on the total."""
+    weights = [1.0] * len(y) if weights is None else weights.tolist()
+    used = [case for case, weight in enumerate(weights) if weight > 0]
+    total = seen = 0.0
+    for case in used:
+        difference = float(outputs[case]) - float(y[case])
+        total += weights[case] * (difference * difference if "mse" in loss else abs(difference))
+        seen += weights[case]
+        cases = len(y) if case == used[-1] else case + 1
+        if not math.isfinite(total):
+            return math.inf, cases, True, math.inf
+        if total > bound:
+            break
+    value = {"sae": total * sum(weights) / seen, "rmse": math.sqrt(total / seen)}
+    return value.get(loss, total / seen), cases, case == used[-1], total
+
+
+def score_best_so_far(predictions, y, loss, weights=None):
+    bound, rows = math.inf, []
+    for outputs in predictions:
+        *row, total = score(outputs, y, loss, weights, bound)
+        bound = min(bound, total)
+        rows.append(row)
+    return tuple(map(np.array, zip(*rows, strict=True)))
