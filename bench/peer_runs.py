@@ -14,7 +14,7 @@ creator.create("Tree", gp.PrimitiveTree, fitness=creator.Loss)
 
 
 def operon_run(problem, seed):
-    """Operon's division and log are unprotected, and its variables carry weights."""
+    """Operon's division and log are unprotected, and its estimator always scales linearly."""
     model = SymbolicRegressor(
         allowed_symbols="add,sub,mul,div,exp,log,sin,cos,variable",
         population_size=POPULATION,
@@ -26,8 +26,6 @@ def operon_run(problem, seed):
         max_depth=MAX_DEPTH,
         objectives=["mae"],
         optimizer_iterations=0,
-        add_model_scale_term=False,
-        add_model_intercept_term=False,
         n_threads=1,
         random_state=seed,
     ).fit(problem.X, problem.y)

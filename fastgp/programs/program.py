@@ -13,9 +13,9 @@ from fastgp.programs.names import Names, as_names, name_of
 from fastgp.programs.parsing import parse_packed
 from fastgp.programs.printing import to_text
 from fastgp.programs.registry import registry
-from fastgp.programs.validation import validated
+from fastgp.programs.validation import joined, validated
 from fastgp_kernels import trees
-from fastgp_kernels.bytecode import FIRST_PRIMITIVE, VARIABLE, Indices
+from fastgp_kernels.bytecode import FIRST_PRIMITIVE, VARIABLE, Indices, Packed
 
 
 class Program:
@@ -122,28 +122,24 @@ class Population(Sequence[Program]):
         return self.packed.offsets[1:] - self.packed.offsets[:-1]
 
     def shapes(self) -> trees.Shapes:
-        shapes = trees.Shapes(*np.empty((3, len(self.packed.opcodes)), np.int64))
+        shapes = trees.Shapes(*np.empty((2, len(self.packed.opcodes)), np.int64))
         trees.measure(self.packed.opcodes, registry.definitions.arities, shapes)
         return shapes
 
-    def assemble(self, starts: Indices, ends: Indices) -> Population:
+    def _assemble(self, starts: Indices, ends: Indices) -> Population:
         """New programs made of runs of nodes. Row i of both arrays gives the runs of program i."""
-        lengths = ends - starts
-        if ((starts < 0) | (lengths < 0) | (ends > len(self.packed.opcodes))).any():
-            raise IndexError("a run of nodes lies outside the population")
-        offsets = np.concatenate([[0], lengths.sum(axis=1).cumsum()])
-        opcodes, operands = np.empty(offsets[-1], np.int32), np.empty(offsets[-1])
-        trees.gather(self.packed, starts.flatten(), ends.flatten(), opcodes, operands)
-        return Population.from_bytecode(opcodes, operands, offsets, self.names)
+        nodes = (ends - starts).sum()
+        out = Packed(
+            np.empty(nodes, np.int32), np.empty(nodes), np.empty(len(starts) + 1, np.int64)
+        )
+        trees.gather(self.packed, starts, ends, out)
+        return Population.from_bytecode(*out, self.names)
 
     def __add__(self, other: Population) -> Population:
-        ours, theirs = self.packed, other.packed
-        return Population.from_bytecode(
-            np.concatenate([ours.opcodes, theirs.opcodes]),
-            np.concatenate([ours.operands, theirs.operands]),
-            np.concatenate([ours.offsets, theirs.offsets[1:] + ours.offsets[-1]]),
-            _shared_names([self, other]),
-        )
+        both = Population.__new__(Population)
+        both.packed, both.needs = joined(self.packed, self.needs, other.packed, other.needs)
+        both.names = _shared_names([self, other])
+        return both
 
     def __len__(self) -> int:
         return len(self.packed.offsets) - 1
@@ -156,7 +152,7 @@ class Population(Sequence[Program]):
         opcodes, operands, offsets = self.packed
         starts, ends = offsets[:-1][index], offsets[1:][index]
         if starts.ndim:
-            return self.assemble(starts[:, None], ends[:, None])
+            return self._assemble(starts[:, None].copy(), ends[:, None].copy())
         program = Program.__new__(Program)  # a part of valid bytecode needs no second check
         program.opcodes, program.operands = (
             opcodes[starts:ends].copy(),

@@ -28,8 +28,7 @@ class Needs(NamedTuple):
 
 def _frozen(values: ArrayLike, dtype: type, label: str) -> NDArray[Any]:
     given = np.asarray(values)
-    with np.errstate(invalid="ignore"):
-        copy: NDArray[Any] = given.astype(dtype)
+    copy: NDArray[Any] = given.astype(dtype)
     if copy.ndim != 1:
         raise ValueError(f"{label} must be a flat array, not one of shape {copy.shape}")
     if copy.dtype not in (given.dtype, np.float64) and (copy != given).any():
@@ -38,6 +37,7 @@ def _frozen(values: ArrayLike, dtype: type, label: str) -> NDArray[Any]:
     return copy
 
 
+@np.errstate(invalid="ignore")
 def validated(
     opcodes: ArrayLike, operands: ArrayLike, offsets: ArrayLike, names: Names
 ) -> tuple[Packed, Needs]:
@@ -60,3 +60,23 @@ def validated(
     if names is not None and columns > len(names):
         raise ValueError(f"the bytecode reads {columns} columns, but {len(names)} are named")
     return packed, Needs(columns, depth, inlined_offsets)
+
+
+def joined(first: Packed, needs: Needs, second: Packed, also: Needs) -> tuple[Packed, Needs]:
+    """Valid programs, followed by more. The result needs no second check."""
+
+    def chained(offsets: Indices, later: Indices) -> Indices:
+        return np.concatenate([offsets, later[1:] + offsets[-1]])
+
+    packed = Packed(
+        np.concatenate([first.opcodes, second.opcodes]),
+        np.concatenate([first.operands, second.operands]),
+        chained(first.offsets, second.offsets),
+    )
+    for array in packed:
+        array.flags.writeable = False
+    return packed, Needs(
+        max(needs.columns, also.columns),
+        max(needs.stack_depth, also.stack_depth),
+        chained(needs.inlined_offsets, also.inlined_offsets),
+    )

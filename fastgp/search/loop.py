@@ -84,7 +84,8 @@ def _generations(
     for generation in range(settings.generations):
         scores, sizes = evaluator.score(children, rule), children.sizes
         exact_losses = np.where(scores.exact, scores.loss, np.inf)
-        leader = int(np.lexsort((sizes, exact_losses))[0])
+        (tied,) = np.nonzero(exact_losses == exact_losses.min())
+        leader = int(tied[sizes[tied].argmin()])
         if (exact_losses[leader], sizes[leader]) < (best_loss, best.size):
             best, best_loss = children[leader], float(exact_losses[leader])
         population, losses = elites + children, np.append(elite_losses, scores.loss)
@@ -92,7 +93,7 @@ def _generations(
             generation=generation,
             best=best,
             best_loss=best_loss,
-            mean_size=float(population.sizes.mean()),
+            mean_size=len(population.packed.opcodes) / len(population),
             evaluations=len(children),
             stopped_early=int(np.count_nonzero(~scores.exact)),
             work=int(sizes @ scores.cases),

@@ -62,10 +62,11 @@ def _load_text(database: duckdb.DuckDBPyConnection, path: Path, **options: Any) 
 
 
 def _load_sheet(database: duckdb.DuckDBPyConnection, path: Path, sheet: str | None) -> None:
-    with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
+    with CalamineWorkbook.from_path(path) as workbook:
         if sheet is not None and sheet not in workbook.sheet_names:
             raise ValueError(unknown("sheet", sheet, workbook.sheet_names))
-        rows = workbook.get_sheet_by_name(sheet or workbook.sheet_names[0]).to_python()
+        name = sheet or workbook.sheet_names[0]
+        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
     if not rows:
         raise ValueError(f"the sheet is empty; {path} has {workbook.sheet_names}, see --sheet")
     with TemporaryDirectory() as folder:

@@ -2,13 +2,26 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from fastgp_kernels import bytecode as bc
-from fastgp_kernels.bytecode import Floats, Indices, Opcodes, Packed
-from fastgp_kernels.jit import kernel
+from fastgp_kernels.bytecode import Indices, Opcodes, Packed
+from fastgp_kernels.jit import helper, kernel
 from fastgp_kernels.lowering import Definitions
 
 VALID, UNKNOWN_OPCODE, BAD_COLUMN, MISSING_ARGUMENT, NOT_ONE_TREE = range(5)
 MAX_COLUMN = 2**31 - 1
+_MASKS = np.array([0, -1])
+
+
+@helper
+def _mask(value: int, limit: int) -> int:
+    """All ones if `value` is above `limit`, and otherwise 0.
+
+    The kind of a node is unpredictable, and LLVM would turn a comparison into a branch on it.
+    """
+    mask: int = _MASKS[np.uint64(value > limit)]
+    return mask
 
 
 @kernel
@@ -28,8 +41,8 @@ def validate(
             opcode = programs.opcodes[node]
             if opcode < 0 or opcode >= len(arities):
                 return UNKNOWN_OPCODE, node, 0, 0
-            # Written without a branch on the kind of node, which would be unpredictable.
-            column = programs.operands[node] if opcode == bc.VARIABLE else 0.0
+            bits = np.float64(programs.operands[node]).view(np.int64) & ~_mask(opcode, bc.VARIABLE)
+            column = np.int64(bits).view(np.float64)
             if not 0 <= column <= MAX_COLUMN or column != int(column):
                 return BAD_COLUMN, node, 0, 0
             last_column = max(last_column, int(column) - (opcode != bc.VARIABLE))
@@ -46,36 +59,38 @@ def validate(
 
 
 class Shapes(NamedTuple):
-    """For each node: its subtree's size and height, and its distance from the root."""
+    """For each node, the size and height of its subtree."""
 
     sizes: Indices
     heights: Indices
-    levels: Indices
 
 
 @kernel
 def measure(opcodes: Opcodes, arities: Indices, shapes: Shapes) -> None:
-    sizes, heights, levels = shapes
+    sizes, heights = shapes
+    size, height = 0, 0
     for node in range(len(opcodes)):
-        child, height = node - 1, 0
-        for _ in range(arities[opcodes[node]]):
-            height = max(height, heights[child] + 1)
-            child -= sizes[child]
-        sizes[node], heights[node], levels[node] = node - child, height, 0
-    for node in range(len(opcodes) - 1, -1, -1):
-        child = node - 1
-        while child > node - sizes[node]:
-            levels[child] = levels[node] + 1
-            child -= sizes[child]
+        arity = arities[opcodes[node]]
+        second = np.uint64(max(0, node - 1 - size))
+        size = 1 + (size & _mask(arity, 0)) + (sizes[second] & _mask(arity, 1))
+        height = max((height + 1) & _mask(arity, 0), (heights[second] + 1) & _mask(arity, 1))
+        for _ in range(2, arity):
+            height = max(height, heights[node - size] + 1)
+            size += sizes[node - size]
+        sizes[node], heights[node] = size, height
 
 
 @kernel
-def gather(
-    source: Packed, starts: Indices, ends: Indices, opcodes: Opcodes, operands: Floats
-) -> None:
-    """Copy runs of nodes, one after another."""
-    at = 0
-    for run in range(len(starts)):
-        for node in range(starts[run], ends[run]):
-            opcodes[at], operands[at] = source.opcodes[node], source.operands[node]
-            at += 1
+def gather(source: Packed, starts: Indices, ends: Indices, out: Packed) -> None:
+    """Make program i of the runs of nodes in row i of `starts` and `ends`."""
+    at = np.uint64(0)  # numba checks a signed index for being negative
+    out.offsets[0] = 0
+    for program in range(len(starts)):
+        for run in range(starts.shape[1]):
+            start = np.uint64(starts[program, run])
+            count = np.uint64(ends[program, run]) - start
+            for i in range(count):
+                out.opcodes[at + i] = source.opcodes[start + i]
+                out.operands[at + i] = source.operands[start + i]
+            at += count
+        out.offsets[program + 1] = at

@@ -17,9 +17,10 @@ def breeder(**settings):
 
 def children(method, parent, donor="x0", **settings):
     only = dict.fromkeys(METHODS, 0) | {method: 1}
-    picks = iter([0, 1])
     population = fastgp.Population([parent, donor])
-    bred = breeder(**only, **settings).children(population, 4000, lambda n: np.full(n, next(picks)))
+    bred = breeder(**only, **settings).children(
+        population, 4000, lambda n: np.repeat([0, 1], n // 2)
+    )
     return Counter(map(str, bred))
 
 
