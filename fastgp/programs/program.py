@@ -126,15 +126,6 @@ class Population(Sequence[Program]):
         trees.measure(self.packed.opcodes, registry.definitions.arities, shapes)
         return shapes
 
-    def _assemble(self, starts: Indices, ends: Indices) -> Population:
-        """New programs made of runs of nodes. Row i of both arrays gives the runs of program i."""
-        nodes = (ends - starts).sum()
-        out = Packed(
-            np.empty(nodes, np.int32), np.empty(nodes), np.empty(len(starts) + 1, np.int64)
-        )
-        trees.gather(self.packed, starts, ends, out)
-        return Population.from_bytecode(*out, self.names)
-
     def __add__(self, other: Population) -> Population:
         both = Population.__new__(Population)
         both.packed, both.needs = joined(self.packed, self.needs, other.packed, other.needs)
@@ -152,7 +143,7 @@ class Population(Sequence[Program]):
         opcodes, operands, offsets = self.packed
         starts, ends = offsets[:-1][index], offsets[1:][index]
         if starts.ndim:
-            return self._assemble(starts[:, None].copy(), ends[:, None].copy())
+            return assemble(self, starts[:, None].copy(), ends[:, None].copy())
         program = Program.__new__(Program)  # a part of valid bytecode needs no second check
         program.opcodes, program.operands = (
             opcodes[starts:ends].copy(),
@@ -168,6 +159,14 @@ class Population(Sequence[Program]):
     def __reduce__(self) -> tuple[Any, ...]:
         # As text, because a composite's opcode differs from one process to the next.
         return restore, (list(map(str, self)), self.names, definitions_for(self.packed.opcodes))
+
+
+def assemble(source: Population, starts: Indices, ends: Indices) -> Population:
+    """New programs made of runs of nodes. Row i of both arrays gives the runs of program i."""
+    nodes = (ends - starts).sum()
+    out = Packed(np.empty(nodes, np.int32), np.empty(nodes), np.empty(len(starts) + 1, np.int64))
+    trees.gather(source.packed, starts, ends, out)
+    return Population.from_bytecode(*out, source.names)
 
 
 def _shared_names(members: Sequence[Program | Population]) -> Names:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fastgp.programs.names import Names
-from fastgp.programs.program import Population
+from fastgp.programs.program import Population, assemble
 from fastgp.programs.registry import registry
 from fastgp.search.random_trees import MAX_NODES, RandomTrees
 from fastgp.search.settings import Settings
@@ -46,7 +46,7 @@ class TreeBreeder:
         draws = self.rng.random((count, 2))
         limits = self.settings.max_depth, self.settings.max_size or MAX_NODES
         grafting.plan(pool.shapes(), methods, parents, donors, draws, *limits, starts, ends)
-        children = pool._assemble(starts, ends)
+        children = assemble(pool, starts, ends)
         return self._point_mutated(children, pointed) if pointed.any() else children
 
     def _point_mutated(self, children: Population, chosen: np.ndarray) -> Population:
