@@ -64,6 +64,7 @@ def evolved_trees(functions: tuple[str, ...], size: int, count: int, seed: int =
             generations=300,
             max_size=2 * size,
             max_depth=40,
+            p_hoist_mutation=0,
             termination="none",
             callback=lambda record: record.generation >= 10 and record.mean_size >= size,
             random_state=seed * _RUNS + run,
