@@ -41,7 +41,9 @@ def add_table(parser: ArgumentParser) -> None:
     group.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help=". or , where the cells leave it open"
     )
-    group.add_argument("--encoding", choices=["utf-8", "utf-16", "latin-1"], default="utf-8")
+    group.add_argument(
+        "--encoding", default="utf-8", help="of a text file, such as cp1252 or utf-16"
+    )
 
 
 def table(arguments: Namespace) -> Table:

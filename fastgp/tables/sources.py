@@ -1,15 +1,19 @@
 """Loads a file into DuckDB as the table `cells`, with its column names apart.
 
-Names are taken from the cells here, because DuckDB would rename `t` beside `T`. They never
-enter a query: columns are referred to by position.
+The separator and header are found here. DuckDB's own detection splits `1,5;2,5` at the commas,
+takes a data row for the header when titles are of uneven width, and renames `t` beside `T`.
+Names never enter a query: columns are referred to by position.
 """
 
 import csv
 import glob
+import re
+import shutil
 import statistics
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TextIO
 
 import duckdb
 from python_calamine import CalamineError, CalamineWorkbook
@@ -17,81 +21,103 @@ from python_calamine import CalamineError, CalamineWorkbook
 from fastgp.messages import unknown
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_HEADER_SEARCH_ROWS = 100
+_SEPARATORS = "\t;|,"  # the comma is last, since it can also be a decimal mark
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?")
+_TOP_LINES = 200  # in which to look for the header
 
 
 def load(
     database: duckdb.DuckDBPyConnection, path: Path, sheet: str | None, encoding: str
 ) -> list[str]:
     """Create `cells`, with a row for each row of data, and return the column names."""
-    with path.open("rb") as file:  # also gives the usual errors for a missing file
-        if not file.read(1):
-            raise ValueError(f"{path} is empty")
+    path.stat()  # for the usual error if there is no such file
     try:
         if path.suffix.lower() in (".parquet", ".pq"):
             relation = database.read_parquet(_literal(path), hive_partitioning=False)
             relation.create("cells")
             return relation.columns
-        if path.suffix.lower() in _WORKBOOKS:
-            _load_sheet(database, path, sheet)
-        else:
-            _load_text(database, path, encoding=encoding)
-    except (duckdb.Error, CalamineError) as error:
-        raise ValueError(f"cannot read {path}: {_cause(error)}") from None
-    return _take_header(database, path)
+        with TemporaryDirectory() as folder:
+            # One encoding and one kind of line end, whatever the source.
+            text = Path(folder) / "table.csv"
+            with text.open("w", encoding="utf-8", newline="") as file:
+                if path.suffix.lower() in _WORKBOOKS:
+                    _copy_sheet(path, sheet, file)
+                else:
+                    with path.open(encoding=encoding) as source:
+                        shutil.copyfileobj(source, file)
+            return _load_text(database, text)
+    except UnicodeError:
+        cause = f"it is not {encoding.upper()} text; pass --encoding, such as cp1252 or utf-16"
+    except duckdb.Error as error:
+        cause = " ".join(str(error).split("Possible")[0].split())[
+            :300
+        ]  # the rest is on its options
+    except (CalamineError, csv.Error, LookupError, ValueError) as error:
+        cause = str(error)
+    raise ValueError(f"cannot read {path}: {cause}")
 
 
 def _literal(path: Path) -> str:
     return glob.escape(str(path.absolute()))
 
 
-def _cause(error: Exception) -> str:
-    """DuckDB follows the cause with pages of advice on its own options."""
-    message = str(error)
-    if "unicode" in message.lower():
-        return "it is not UTF-8; save it as CSV UTF-8, or pass --encoding latin-1 or utf-16"
-    if "Error when sniffing" in message:
-        return "its rows do not all have the same number of cells, or a quote is left open"
-    return " ".join(message.split("Possible")[0].split())[:300]
-
-
-def _load_text(database: duckdb.DuckDBPyConnection, path: Path, **options: Any) -> None:
-    database.read_csv(
-        _literal(path), header=False, all_varchar=True, hive_partitioning=False, **options
-    ).create("cells")
-
-
-def _load_sheet(database: duckdb.DuckDBPyConnection, path: Path, sheet: str | None) -> None:
+def _copy_sheet(path: Path, sheet: str | None, file: TextIO) -> None:
     with CalamineWorkbook.from_path(path) as workbook:
-        if sheet is not None and sheet not in workbook.sheet_names:
-            raise ValueError(unknown("sheet", sheet, workbook.sheet_names))
         name = sheet or workbook.sheet_names[0]
+        if name not in workbook.sheet_names:
+            raise ValueError(unknown("sheet", name, workbook.sheet_names))
         rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
     if not rows:
-        raise ValueError(f"the sheet is empty; {path} has {workbook.sheet_names}, see --sheet")
-    with TemporaryDirectory() as folder:
-        text = Path(folder) / "sheet.csv"
-        with text.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file, lineterminator="\n").writerows(rows)
-        _load_text(database, text, sep=",", quotechar='"', escapechar='"', skiprows=0)
+        raise ValueError(
+            f"sheet {name!r} is empty; choose from {workbook.sheet_names} with --sheet"
+        )
+    csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
 
 
-def _take_header(database: duckdb.DuckDBPyConnection, path: Path) -> list[str]:
-    """The header is the first row as full as most are. Spreadsheets pad a title with blanks."""
-    top = database.table("cells").limit(_HEADER_SEARCH_ROWS).fetchall()
-    rows = [[(cell or "").strip() for cell in row] for row in top]
+def _load_text(database: duckdb.DuckDBPyConnection, path: Path) -> list[str]:
+    with path.open(encoding="utf-8-sig") as file:
+        top = list(islice(file, _TOP_LINES))
+    splits = {
+        separator: [[cell.strip() for cell in row] for row in csv.reader(top, delimiter=separator)]
+        for separator in _SEPARATORS
+    }
+    separator = max(splits, key=lambda candidate: sum(map(_count_numbers, splits[candidate])))
+    rows = splits[separator]
+    header = _header_index(rows)
+    width = len(rows[header])
+    database.read_csv(
+        _literal(path),
+        auto_detect=False,
+        header=False,
+        sep=separator,
+        quotechar='"',
+        escapechar='"',
+        skiprows=header + 1,
+        columns={f"c{i}": "VARCHAR" for i in range(width)},
+        null_padding=True,
+        parallel=False,  # which padding needs if a quoted cell has a line break
+        hive_partitioning=False,
+    ).query(
+        "lines",
+        # In a table of one column, a blank line is an empty cell.
+        "FROM lines" if width == 1 else "FROM lines WHERE trim(concat(*COLUMNS(*))) != ''",
+    ).create("cells")
+    return rows[header]
+
+
+def _count_numbers(row: list[str]) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
+
+
+def _header_index(rows: list[list[str]]) -> int:
+    """The first row that is as full as most are. Titles have fewer cells, or blank ones."""
     widths = [sum(map(bool, row)) for row in rows]
     if not any(widths):
-        raise ValueError(f"{path} has no rows")
+        raise ValueError("it is empty")
     usual = max(statistics.multimode(filter(None, widths)))
     # A column of row labels often has no name.
-    index = next(
-        i for i, row in enumerate(rows) if widths[i] + (widths[i] > 1 > len(row[0])) >= usual
-    )
-    # Blank rows are dropped, except in a table of one column, where they are empty cells.
-    database.execute(
-        "CREATE OR REPLACE TABLE cells AS FROM cells "
-        "WHERE rowid > ? AND (? OR trim(concat(*COLUMNS(*))) != '')",
-        [index, len(rows[index]) == 1],
-    )
-    return rows[index]
+    named = [width + (width > 1 and not row[0]) for width, row in zip(widths, rows, strict=True)]
+    index = next(index for index, width in enumerate(named) if width >= usual)
+    if _count_numbers(rows[index]) == widths[index]:
+        raise ValueError(f"it needs a header that names every column, above row {index + 1}")
+    return index

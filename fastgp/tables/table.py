@@ -14,7 +14,8 @@ from fastgp_kernels.bytecode import Floats
 # A cell's value if the decimal mark is a point, and if it is a comma. The other mark can only
 # group thousands. Most cells have one reading, or two that are equal; 1,234 has two that differ.
 _MACROS = r"""
-CREATE MACRO cleaned(cell) AS replace(trim(cell::VARCHAR), chr(8722), '-');
+CREATE MACRO cleaned(cell) AS   -- a typeset minus, and the spaces that group digits
+    translate(trim(cell::VARCHAR), chr(8722) || chr(160) || chr(8239), '-');
 CREATE MACRO is_missing(cell) AS
     cell IS NULL OR lower(cleaned(cell)) IN ('', 'na', 'n/a', '#n/a', 'nan', 'null');
 CREATE MACRO plain(text) AS TRY_CAST(
