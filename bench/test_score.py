@@ -48,7 +48,7 @@ def test_best_so_far_saves_time(side_by_side, report, functions, dtype):
 
 
 @each_set
-@pytest.mark.parametrize("rows", [256, 10_000])
+@pytest.mark.parametrize("rows", [256, 10_000, 100_000])
 def test_best_so_far_where_nothing_stops(side_by_side, report, functions, rows):
     evaluator = fastgp.Evaluator(*table(rows))
     population = finite_trees(functions, evaluator)

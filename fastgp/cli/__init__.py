@@ -41,7 +41,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, OSError, MemoryError) as error:
         print(f"fastgp: error: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and str(error) != "Query interrupted":  # from DuckDB
+            raise
         print("fastgp: interrupted", file=sys.stderr)
         return _INTERRUPTED
     return 0

@@ -96,6 +96,6 @@ def _report(fit: TableFit) -> list[str]:
         lines.append(f"Rows left out for an empty cell: {fit.incomplete_rows:,}.")
     if fit.columns_without_numbers:
         lines.append(
-            f"Columns left out for holding no numbers: {', '.join(fit.columns_without_numbers)}."
+            f"Columns left out, with no plain numbers: {', '.join(fit.columns_without_numbers)}."
         )
     return lines

@@ -37,6 +37,9 @@ def add_json(parser: ArgumentParser) -> None:
 def add_table(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="a CSV, TSV, Parquet or xlsx file")
     group = parser.add_argument_group("reading the table")
+    group.add_argument(
+        "--header-row", type=int, metavar="N", help="where it is not found by itself"
+    )
     group.add_argument("--sheet", help="the sheet of a workbook (default: the first)")
     group.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help=". or , where the cells leave it open"
@@ -49,7 +52,9 @@ def add_table(parser: ArgumentParser) -> None:
 def table(arguments: Namespace) -> Table:
     from fastgp.tables.table import Table
 
-    return Table(arguments.data, arguments.sheet, arguments.decimal, arguments.encoding)
+    return Table(
+        arguments.data, arguments.sheet, arguments.decimal, arguments.encoding, arguments.header_row
+    )
 
 
 def add_search(parser: ArgumentParser) -> None:

@@ -30,6 +30,7 @@ SETTINGS: dict[str, Any] = {
     "parsimony_coefficient": 0.001,
 }
 _NEGLIGIBLE = 1e-20  # a variance, beside 1 for a scaled column
+_ROUNDING = 1e-13
 _FEWEST_DIGITS = 4
 _ROUNDING_COST = 1e-3  # the share by which shorter constants may raise the loss
 
@@ -66,21 +67,26 @@ def _least_squares(terms: list[Nodes], evaluator: Evaluator, y: Floats) -> Weigh
     outputs[~np.isfinite(outputs).all(axis=1)] = 0
     scaled, centres, spreads = _standardised(outputs.T)
     chosen = _worthwhile(scaled, _standardised(y)[0])
-    weights = np.linalg.lstsq(scaled[:, chosen], y - y.mean())[0] / spreads[chosen]
-    return WeightedSum(
-        {terms[index]: float(weight) for index, weight in zip(chosen, weights, strict=True)},
-        float(y.mean() - weights @ centres[chosen]),
+    effects = np.linalg.lstsq(scaled[:, chosen], y - y.mean())[0]
+    # After an exact fit, terms chosen earlier are left with nothing but rounding.
+    noise = _ROUNDING * np.abs(y).max()
+    weights = np.where(np.abs(effects) > noise, effects, 0) / spreads[chosen]
+    offset = float(y.mean() - weights @ centres[chosen])
+    return WeightedSum({}, offset * (abs(offset) > noise)) + WeightedSum(
+        {terms[index]: float(weight) for index, weight in zip(chosen, weights, strict=True)}
     )
 
 
 def _worthwhile(terms: Floats, residual: Floats) -> list[int]:
     """Forward selection: add the most useful column for as long as that lowers the BIC."""
     rows, chosen = len(residual), []
+    # Among very many columns, some fit by chance (Foster and George's risk inflation).
+    price = max(rows, terms.shape[1] ** 2)
     while (error := residual @ residual) > _NEGLIGIBLE * rows:
         squares = (terms * terms).sum(axis=0)
         gains = (residual @ terms) ** 2 / np.where(squares > _NEGLIGIBLE * rows, squares, np.inf)
         best = int(gains.argmax())
-        if gains[best] <= error * (1 - rows ** (-1 / rows)):
+        if gains[best] <= error * (1 - price ** (-1 / rows)):
             break
         chosen.append(best)
         unit = terms[:, best] / np.sqrt(squares[best])

@@ -4,12 +4,14 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 from numpy.typing import ArrayLike
 
+from fastgp.evaluation.arrays import column_names
 from fastgp.evaluation.evaluator import Evaluator
+from fastgp.messages import unknown
 from fastgp.programs.composites import definitions_for
 from fastgp.programs.names import as_names
 from fastgp.programs.program import Program, restore
@@ -23,6 +25,10 @@ class Model:
     program: Program
     target: str = "y"
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.program, Program):
+            raise TypeError("a model holds a program; make one with fastgp.parse")
+
     @property
     def formula_(self) -> str:
         return str(self.program)
@@ -33,8 +39,14 @@ class Model:
 
     def predict(self, X: ArrayLike) -> Floats:
         """`X` is a data frame, or an array with the columns that the formula was fitted on."""
-        evaluator, names = Evaluator(X), self.program.names
-        if names and not evaluator.names and evaluator.columns != len(names):
+        names, given = self.program.names, column_names(X)
+        if names and given:  # other columns may hold anything
+            used, names = self.program.variables, None
+            if missing := [name for name in used if name not in given]:
+                raise ValueError(f"the model uses {unknown('column', missing[0], given)}")
+            X = cast(Any, X)[used]
+        evaluator = Evaluator(X)
+        if names and evaluator.columns != len(names):
             raise ValueError(f"X has {evaluator.columns} columns, but the model expects {names}")
         predictions: Floats = evaluator.predict(self.program)[0]
         return predictions

@@ -43,6 +43,8 @@ class WeightedSum:
     def factored(self) -> tuple[float, Nodes]:
         """The first weight, and the sum divided by it."""
         first = next(iter(self.weights.values()))
+        if not 1e-12 < abs(first) < 1e12:  # a product of such sums, unscaled, could overflow
+            return 1, self.nodes()
         weights = {term: weight / first for term, weight in self.weights.items()}
         return first, WeightedSum(weights, self.offset / first).nodes()
 

@@ -21,6 +21,12 @@ def _place(index: tuple[Any, ...], names: Names) -> str:
     return f"row {index[0]}, column {repr(names[index[1]]) if names else index[1]}"
 
 
+def _unmasked(values: ArrayLike) -> NDArray[Any]:
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmask(values), np.nan, values.data)
+    return np.asarray(values)
+
+
 def _numbers(values: NDArray[Any], label: str, names: Names = None) -> NDArray[Any]:
     if values.dtype.kind in "OUS":
         try:
@@ -43,7 +49,7 @@ def _numbers(values: NDArray[Any], label: str, names: Names = None) -> NDArray[A
 
 
 def as_inputs(X: ArrayLike, names: Names) -> NDArray[Any]:
-    inputs = np.asarray(X)
+    inputs = _unmasked(X)
     if inputs.ndim != 2:
         hint = "; for one column, use X.reshape(-1, 1)" if inputs.ndim == 1 else ""
         raise ValueError(f"X must be rows x columns, but its shape is {inputs.shape}{hint}")
@@ -55,7 +61,7 @@ def as_inputs(X: ArrayLike, names: Names) -> NDArray[Any]:
 
 
 def as_column(values: ArrayLike, label: str, rows: int) -> Floats:
-    column = np.asarray(values)
+    column = _unmasked(values)
     if column.shape not in ((rows,), (rows, 1)):
         raise ValueError(f"X has {rows} rows, but the shape of {label} is {column.shape}")
     column = _numbers(column.reshape(rows), label).astype(np.float64, copy=False)

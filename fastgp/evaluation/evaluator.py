@@ -1,5 +1,6 @@
 """The evaluator: one table, prepared once for any number of programs."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -46,7 +47,12 @@ class Evaluator:
         self._threads, measure = thread_count(n_jobs), loss_named(loss)
         self._table = BlockedTable(as_inputs(X, self.names), self.dtype)
         self.rows, self.columns = self._table.rows, self._table.columns
-        self._scorer = None
+        self._misleading = {
+            int(name[1:])
+            for column, name in enumerate(self.names or ())
+            if re.fullmatch(r"x\d+", name) and name != name_of(column, None)
+        }
+        self._scorer, self._loss, self._weighted = None, loss, sample_weight is not None
         if y is not None:
             targets, weights = as_column(y, "y", self.rows), as_weights(sample_weight, self.rows)
             self._scorer = Scorer(self._table, targets, weights, measure, self._threads)
@@ -89,6 +95,15 @@ class Evaluator:
         errors: Floats = case_error(self.predict(population), scorer.targets.values[: self.rows])
         return np.fmin(errors, np.inf, out=errors)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As plain arrays, because another CPU needs other blocks.
+        y = weights = None
+        if self._scorer:
+            y = self._scorer.targets.values[: self.rows]
+            weights = self._scorer.targets.weights[: self.rows] if self._weighted else None
+        options = self.dtype, self._threads, self.names
+        return Evaluator, (self._table.inputs(), y, self._loss, weights, *options)
+
     def _require_targets(self) -> Scorer:
         if self._scorer is None:
             raise ValueError("this evaluator has no y, so it can only predict")
@@ -100,6 +115,13 @@ class Evaluator:
             population = Population(population, self.names)
         if self.names and population.names and population.names != self.names:
             return _renumbered(population, population.names, self.names)
+        if self._misleading and not population.names:
+            opcodes, operands, _ = population.packed
+            if self._misleading.intersection(operands[opcodes == VARIABLE]):
+                raise ValueError(
+                    "x0, x1 and so on stand for positions, but X has such names in other "
+                    "positions; parse the programs with names=X.columns, or pass a plain array"
+                )
         if population.needs.columns > self.columns:
             name = name_of(population.needs.columns - 1, population.names)
             raise ValueError(

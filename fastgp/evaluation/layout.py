@@ -33,7 +33,7 @@ class BlockedTable:
         whole, rest = divmod(self.rows, size)
         self.padded_rows = (whole + bool(rest)) * size
         self.array = aligned_empty(self.padded_rows * self.columns, dtype)
-        by_row = self.array.reshape(whole + bool(rest), self.columns, size).transpose(0, 2, 1)
+        by_row = self._by_row()
         try:
             with np.errstate(all="ignore", over="raise"):
                 by_row[:whole] = inputs[: whole * size].reshape(whole, size, self.columns)
@@ -42,8 +42,14 @@ class BlockedTable:
         except FloatingPointError:
             raise ValueError(f"X has values too large for {dtype}") from None
 
+    def _by_row(self) -> NDArray[Any]:
+        blocks = self.padded_rows // self.block_rows
+        return self.array.reshape(blocks, self.columns, self.block_rows).transpose(0, 2, 1)
+
+    def inputs(self) -> NDArray[Any]:
+        return self._by_row().reshape(self.padded_rows, self.columns)[: self.rows]
+
     def describe(self) -> Blocks:
-        """The table as kernels take it. Addresses are looked up afresh, so copies stay safe."""
         stride = self.columns * BLOCK_BYTES
         tile_rows = self.padded_rows
         if self.array.nbytes > _UNTILED_BYTES:

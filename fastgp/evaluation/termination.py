@@ -51,7 +51,7 @@ class BestSoFar(Termination):
     bound: float = math.inf
 
     def score(self, scorer: Scorer, population: Population) -> Scores:
-        start = scorer.to_total(_as_bounds(self.bound))
+        start = scorer.to_total(_as_bounds(float(self.bound)))
         tally = scorer.tally(population, start, tighten=True)
         # A program may have begun before an earlier one, on another thread or in its own group,
         # lowered the bound. That is rare, so those that would have stopped sooner run again.

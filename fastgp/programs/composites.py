@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastgp.programs.names import as_names
-from fastgp.programs.parsing import parse_packed
+from fastgp.programs.parsing import ParseError, parse_packed
 from fastgp.programs.printing import to_text
 from fastgp.programs.registry import Primitive, registry
 from fastgp_kernels.bytecode import (
@@ -34,7 +34,11 @@ def primitive(name: str, formula: str, arguments: Sequence[str] | None = None) -
     if not isinstance(name, str) or not name.isidentifier():
         raise ValueError(f"{name!r} cannot name a primitive: use letters, digits and underscores")
     if arguments is None:
-        opcodes, operands, _ = parse_packed([formula], tuple(string.ascii_lowercase))
+        try:
+            opcodes, operands, _ = parse_packed([formula], tuple(string.ascii_lowercase))
+        except ParseError as error:
+            error.add_note("Arguments are single letters, unless arguments=[...] names them.")
+            raise
         arguments = [
             string.ascii_lowercase[int(i)] for i in np.unique(operands[opcodes == VARIABLE])
         ]

@@ -72,7 +72,8 @@ class Program:
 class Population(Sequence[Program]):
     """Programs packed into flat arrays, ready to be evaluated any number of times.
 
-    The members can be programs or formulas. Formulas are parsed with `names`, all in one pass.
+    The members can be programs or formulas. Formulas are parsed with `names`, all in one pass,
+    and programs keep the names that they have.
     """
 
     def __init__(
@@ -126,7 +127,9 @@ class Population(Sequence[Program]):
         trees.measure(self.packed.opcodes, registry.definitions.arities, shapes)
         return shapes
 
-    def __add__(self, other: Population) -> Population:
+    def __add__(self, other: Population | Iterable[Program | str]) -> Population:
+        if not isinstance(other, Population):
+            other = Population(other, self.names)
         both = Population.__new__(Population)
         both.packed, both.needs = joined(self.packed, self.needs, other.packed, other.needs)
         both.names = _shared_names([self, other])

@@ -41,7 +41,7 @@ def evolve(
     """
     if not isinstance(problem, Regression):
         raise TypeError('evolve takes a problem: fastgp.Regression(X, y) or fastgp.problem("Qrt")')
-    if termination not in TERMINATIONS:
+    if termination not in list(TERMINATIONS):
         raise ValueError(unknown("termination", termination, TERMINATIONS))
     chosen = Settings.from_keywords(problem.settings | settings)
     rng = np.random.default_rng(random_state)

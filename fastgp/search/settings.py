@@ -53,7 +53,8 @@ class Settings:
         ]
 
     def __post_init__(self) -> None:
-        for name in ("population_size", "generations", "tournament_size"):
+        self._check("population_size", Integral, 2)
+        for name in ("generations", "tournament_size"):
             self._check(name, Integral, 1)
         for name in ("max_depth", "mutation_depth"):
             self._check(name, Integral, 0)

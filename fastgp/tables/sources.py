@@ -13,7 +13,7 @@ import statistics
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TextIO
+from typing import Any, NamedTuple, TextIO
 
 import duckdb
 from python_calamine import CalamineError, CalamineWorkbook
@@ -23,19 +23,29 @@ from fastgp.messages import unknown
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = "\t;|,"  # the comma is last, since it can also be a decimal mark
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?")
+_PANDAS_INDEX = re.compile(r"^__index_level_\d+__$")
 _TOP_LINES = 200  # in which to look for the header
 
 
+class Source(NamedTuple):
+    names: list[str]  # "" for a column that has none
+    separator: str = ""
+
+
 def load(
-    database: duckdb.DuckDBPyConnection, path: Path, sheet: str | None, encoding: str
-) -> list[str]:
-    """Create `cells`, with a row for each row of data, and return the column names."""
+    database: duckdb.DuckDBPyConnection,
+    path: Path,
+    sheet: str | None,
+    encoding: str,
+    header_row: int | None,
+) -> Source:
+    """Create `cells`, with a row for each row of data."""
     path.stat()  # for the usual error if there is no such file
     try:
         if path.suffix.lower() in (".parquet", ".pq"):
             relation = database.read_parquet(_literal(path), hive_partitioning=False)
             relation.create("cells")
-            return relation.columns
+            return Source([_PANDAS_INDEX.sub("", name) for name in relation.columns])
         with TemporaryDirectory() as folder:
             # One encoding and one kind of line end, whatever the source.
             text = Path(folder) / "table.csv"
@@ -45,7 +55,7 @@ def load(
                 else:
                     with path.open(encoding=encoding) as source:
                         shutil.copyfileobj(source, file)
-            return _load_text(database, text)
+            return _load_text(database, text, header_row)
     except UnicodeError:
         cause = f"it is not {encoding.upper()} text; pass --encoding, such as cp1252 or utf-16"
     except duckdb.Error as error:
@@ -66,15 +76,25 @@ def _copy_sheet(path: Path, sheet: str | None, file: TextIO) -> None:
         name = sheet or workbook.sheet_names[0]
         if name not in workbook.sheet_names:
             raise ValueError(unknown("sheet", name, workbook.sheet_names))
-        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     if not rows:
         raise ValueError(
             f"sheet {name!r} is empty; choose from {workbook.sheet_names} with --sheet"
         )
-    csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
+    csv.writer(file, delimiter="\t", lineterminator="\n").writerows(map(_as_text, r) for r in rows)
 
 
-def _load_text(database: duckdb.DuckDBPyConnection, path: Path) -> list[str]:
+def _as_text(cell: Any) -> Any:
+    """A number is written with no decimal mark, so that it reads the same under either."""
+    if not isinstance(cell, float):
+        return cell
+    digits, exponent = f"{cell:.16e}".replace(".", "").split("e")
+    return int(cell) if cell.is_integer() else f"{digits}e{int(exponent) - 16}"
+
+
+def _load_text(database: duckdb.DuckDBPyConnection, path: Path, header_row: int | None) -> Source:
     with path.open(encoding="utf-8-sig") as file:
         top = list(islice(file, _TOP_LINES))
     splits = {
@@ -83,9 +103,11 @@ def _load_text(database: duckdb.DuckDBPyConnection, path: Path) -> list[str]:
     }
     separator = max(splits, key=lambda candidate: sum(map(_count_numbers, splits[candidate])))
     rows = splits[separator]
-    header = _header_index(rows)
+    header = _header_index(rows) if header_row is None else header_row - 1
+    if not (0 <= header < len(rows) and any(rows[header])):
+        raise ValueError(f"there is no header in row {header_row}")
     width = len(rows[header])
-    database.read_csv(
+    lines = database.read_csv(
         _literal(path),
         auto_detect=False,
         header=False,
@@ -97,12 +119,11 @@ def _load_text(database: duckdb.DuckDBPyConnection, path: Path) -> list[str]:
         null_padding=True,
         parallel=False,  # which padding needs if a quoted cell has a line break
         hive_partitioning=False,
-    ).query(
-        "lines",
-        # In a table of one column, a blank line is an empty cell.
-        "FROM lines" if width == 1 else "FROM lines WHERE trim(concat(*COLUMNS(*))) != ''",
-    ).create("cells")
-    return rows[header]
+    )
+    if width > 1:  # in a table of one column, a blank line is an empty cell
+        lines = lines.filter(f"trim(concat({', '.join(lines.columns)})) != ''")
+    lines.create("cells")
+    return Source(rows[header], separator)
 
 
 def _count_numbers(row: list[str]) -> int:
@@ -110,14 +131,13 @@ def _count_numbers(row: list[str]) -> int:
 
 
 def _header_index(rows: list[list[str]]) -> int:
-    """The first row that is as full as most are. Titles have fewer cells, or blank ones."""
-    widths = [sum(map(bool, row)) for row in rows]
-    if not any(widths):
+    """The row with the most words above the first that has as many numbers as most do."""
+    if not any(map(any, rows)):
         raise ValueError("it is empty")
-    usual = max(statistics.multimode(filter(None, widths)))
-    # A column of row labels often has no name.
-    named = [width + (width > 1 and not row[0]) for width, row in zip(widths, rows, strict=True)]
-    index = next(index for index, width in enumerate(named) if width >= usual)
-    if _count_numbers(rows[index]) == widths[index]:
-        raise ValueError(f"it needs a header that names every column, above row {index + 1}")
-    return index
+    numbers = list(map(_count_numbers, rows))
+    usual = max(statistics.multimode(filter(None, numbers)), default=1)
+    first_data = next((index for index, count in enumerate(numbers) if count >= usual), len(rows))
+    words = [sum(map(bool, row)) - _count_numbers(row) for row in rows[:first_data]]
+    if not any(words):
+        raise ValueError("it needs a header; if the names are numbers, pass --header-row")
+    return words.index(max(words))

@@ -21,8 +21,10 @@ CREATE MACRO is_missing(cell) AS
 CREATE MACRO plain(text) AS TRY_CAST(
     if(regexp_full_match(text, '[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?'), replace(text, ',', ''), text)
     AS DOUBLE);
-CREATE MACRO with_point(cell) AS coalesce(TRY_CAST(cell AS DOUBLE), plain(cleaned(cell)));
-CREATE MACRO with_comma(cell) AS plain(translate(cleaned(cell), ',.', '.,'));
+CREATE MACRO truth(cell) AS CASE lower(cleaned(cell)) WHEN 'true' THEN 1 WHEN 'false' THEN 0 END;
+CREATE MACRO with_point(cell) AS
+    coalesce(TRY_CAST(cell AS DOUBLE), plain(cleaned(cell)), truth(cell));
+CREATE MACRO with_comma(cell) AS coalesce(plain(translate(cleaned(cell), ',.', '.,')), truth(cell));
 """
 _READINGS = {".": "with_point", ",": "with_comma"}
 
@@ -36,11 +38,14 @@ class Table:
         sheet: str | None = None,
         decimal: str | None = None,
         encoding: str = "utf-8",
+        header_row: int | None = None,
     ) -> None:
         self.path, self._decimal = Path(path), decimal
         self._database = duckdb.connect(config={"autoinstall_known_extensions": False})
         self._database.execute("SET enable_progress_bar = false;" + _MACROS)
-        self._header = sources.load(self._database, self.path, sheet, encoding)
+        self._header, self._separator = sources.load(
+            self._database, self.path, sheet, encoding, header_row
+        )
         self._cells = self._database.table("cells")
         self.rows = len(self._cells)
         if not self.rows:
@@ -87,8 +92,10 @@ class Table:
         return [f"#{i}" for i, kind in enumerate(self._cells.types, 1) if kind == "VARCHAR"]
 
     @cached_property
-    def _has_commas(self) -> bool:
-        return any(self._any(f"contains({cell}, ',')") for cell in self._text_cells)
+    def _may_have_decimal_commas(self) -> bool:
+        return self._separator == ";" or any(
+            self._any(f"contains({cell}, ',')") for cell in self._text_cells
+        )
 
     def _marks_shown(self, cells: Sequence[str]) -> list[str]:
         """The decimal marks that some cell of these columns cannot be read without."""
@@ -109,7 +116,7 @@ class Table:
         cell = self._cell(name)
         if cell not in self._text_cells:
             values = self._read(cell, ".")
-        elif self._decimal or not self._has_commas:
+        elif self._decimal or not self._may_have_decimal_commas:
             values = self._read(cell, self._decimal or ".")
         else:
             values = self._read_either_way(name, cell)
@@ -128,7 +135,7 @@ class Table:
         ambiguous = (with_point < with_comma) | (with_point > with_comma)
         if ambiguous.any():
             marks = self._marks_shown([cell]) or self._marks_in_table
-            if not self._any(f"contains({cell}, ',')") and "," not in marks:
+            if not marks and self._separator != ";" and not self._any(f"contains({cell}, ',')"):
                 marks = ["."]
             if len(marks) != 1:
                 row = int(ambiguous.argmax())

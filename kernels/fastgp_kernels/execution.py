@@ -72,7 +72,7 @@ def _run(
         blocks.address,
         blocks.stride,
         row,
-        min(row + blocks.tile_rows, end_row),
+        end_row,
         values,
         weights,
         first_weighted_row,
@@ -100,7 +100,8 @@ def predict(
         for row in range(0, blocks.rows, blocks.tile_rows):
             for program in range(group, group_end):
                 destination = out + program * out_stride
-                _run(blocks, space, program - group, row, blocks.rows, destination, 0, 0)
+                end_row = min(row + blocks.tile_rows, blocks.rows)
+                _run(blocks, space, program - group, row, end_row, destination, 0, 0)
 
 
 @helper
@@ -151,17 +152,26 @@ def score(
                 if row == 0:
                     bounds[program] = min(bounds[program], best)
                 space.tally[0], space.tally[1] = totals[program], bounds[program]
-                stopped_at = _run(
-                    blocks, space, program - group, row, targets.rows, values,
-                    weights, targets.first_weighted_row,
-                )  # fmt: skip
+                start, stop = row, min(row + blocks.tile_rows, targets.rows)
+                while True:
+                    stopped_at = _run(
+                        blocks, space, program - group, start, stop, values,
+                        weights, targets.first_weighted_row,
+                    )  # fmt: skip
+                    # One that looks like a new best is finished now, to bound those after it.
+                    promising = space.tally[0] / stop < bounds[program] / targets.rows
+                    if stopped_at != FINISHED or stop == targets.rows:
+                        break
+                    if not (tighten and row == 0 and promising):
+                        break
+                    start, stop = stop, targets.rows
                 totals[program] = space.tally[0]
                 if stopped_at != FINISHED:
                     used, total = _find_crossing(
                         space, blocks.block_rows, targets.rows - stopped_at
                     )
                     cases[program], totals[program] = stopped_at + used, total
-                elif row + blocks.tile_rows >= targets.rows:
+                elif stop == targets.rows:
                     cases[program], complete_totals[program] = targets.rows, totals[program]
                     if tighten:
                         best = min(best, totals[program])

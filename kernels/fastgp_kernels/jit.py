@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event, sigutils
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.ccallback import CFunc
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -25,14 +25,16 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False}
 @cache
 def _source_digest() -> str:
     sources = sorted(Path(__file__).parent.glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        # numba watches only the kernel's own file, and misses changes to what it calls.
-        self._cache_file._source_stamp = _source_digest()
+        # numba watches only the kernel's own file, and misses changes to what it calls. With the
+        # digest in their names, the files of other versions are never even opened.
+        name = f"{self._impl.filename_base}-{_source_digest()}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, _source_digest())
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # The base class first loads the whole compiler, which takes longer than all the rest

@@ -60,3 +60,17 @@ def test_a_line_is_recovered_in_any_units(scale, offset):
 def test_a_constant_target_gives_a_constant():
     program, _ = find_formula(np.arange(9.0)[:, None], np.full(9, 0.7), ("a",), **QUICK)
     assert str(program) == "0.7"
+
+
+def test_many_columns_are_not_fitted_to_noise():
+    X = np.random.default_rng(0).normal(size=(40, 501))
+    names = tuple(f"c{i}" for i in range(500))
+    program, _ = find_formula(X[:, :500], 2 * X[:, 7] + X[:, 500] / 2, names, **QUICK)
+    assert "c7" in program.variables and len(program.variables) <= 4
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e100])
+def test_products_of_extreme_columns_do_not_overflow(scale):
+    folded = substitute(fastgp.parse("x0*x0*x0*x0"), [variable(0) * (1 / scale)])
+    outputs = reference.predict(to_program(folded.nodes()), np.array([[2 * scale]]))
+    assert outputs[0] == pytest.approx(16)

@@ -21,7 +21,9 @@ def test_version_1_loads_and_is_what_is_saved(tmp_path):
     (tmp_path / "old.json").write_text(json.dumps(VERSION_1))
     model = fastgp.load(tmp_path / "old.json")
     assert model.predict([[4, 10]]).tolist() == [4]
-    assert model.predict(pd.DataFrame({"Age (day)": [10], "water": [4]})).tolist() == [4]
+    assert model.predict(
+        pd.DataFrame({"Age (day)": [10], "water": [4], "note": ["x"]})
+    ).tolist() == [4]
     model.save(tmp_path / "new.json")
     assert json.loads((tmp_path / "new.json").read_text()) == VERSION_1
 

@@ -95,6 +95,13 @@ def test_named_columns_are_matched_by_name():
         fastgp.Evaluator([[1, 5]], names=["b", "A"]).predict(program)
 
 
+def test_numbered_variables_are_refused_where_columns_are_numbered_otherwise():
+    evaluator = fastgp.Evaluator([[1, 5]], names=["x1", "x2"])
+    assert evaluator.predict("x1").item() == 1
+    with pytest.raises(ValueError, match="stand for positions"):
+        evaluator.predict(fastgp.parse("x1"))
+
+
 def test_keeps_its_own_copy_of_the_data():
     X, y = np.ones((40, 1)), np.zeros(40)
     evaluator = fastgp.Evaluator(X, y)
@@ -117,6 +124,7 @@ def test_no_programs():
         ({"X": np.empty((0, 2))}, "no rows"),
         ({"X": [[1, 2], [3, np.nan]]}, "NaN at row 1, column 1"),
         ({"X": pd.DataFrame({"a": [1, "n"]})}, "'n' at row 1, column 'a'"),
+        ({"X": np.ma.masked_equal([[1, 2], [3, -9]], -9)}, "NaN at row 1, column 1"),
         ({"X": [[1j], [2]]}, "real numbers"),
         ({"X": [[1e300], [2]], "dtype": "float32"}, "too large for float32"),
         ({"y": [np.nan, 1]}, "y has NaN at row 0"),

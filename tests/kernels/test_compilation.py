@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -46,9 +47,14 @@ with on_first_compilation(lambda: print("compiling")):
     assert new_process(code, env=environment).split() == ["4.0"]
 
 
-def test_primitives_on_a_cpu_without_wide_vectors_or_fma(tmp_path):
+def test_a_cpu_without_wide_vectors_or_fma(tmp_path, new_process):
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     tests = Path(__file__).with_name("test_primitives.py")
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+    X = np.arange(300.0).reshape(100, 3)
+    pickled = pickle.dumps(fastgp.Evaluator(X, X[:, 1], sample_weight=X[:, 0])).hex()
+    code = "import pickle, sys; print(pickle.loads(bytes.fromhex(sys.argv[1])).score('x2').loss[0])"
+    assert new_process(code, pickled, env=environment) == "1.0"

@@ -132,7 +132,7 @@ def test_ctrl_c_keeps_the_best_so_far(n_jobs):
     ("settings", "message"),
     [
         ({"populationsize": 5}, "did you mean 'population_size'"),
-        ({"population_size": 0}, "population_size must be a whole number of 1 or more"),
+        ({"population_size": 0}, "population_size must be a whole number of 2 or more"),
         ({"generations": 2.5}, "generations"),
         ({"elites": 500}, "elites"),
         ({"p_crossover": 0.9}, "add up to at most 1"),

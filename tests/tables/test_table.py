@@ -48,6 +48,8 @@ def test_real_tables(name):
         "title of two lines": '"Rig 4\nMay",\na,b\n1.5,2000\n-0.25,4\n5,6\n',
         "mixed line ends, line of spaces": "a,b\r\n1.5,2000\n  \n-0.25,4\r5,6\n",
         "grouped with spaces": "a;b\n1,5;2\N{NO-BREAK SPACE}000\n-0,25;4\n5;6\n",
+        "title as wide as the table": "Results,2020\na,b\n1.5,2000\n-0.25,4\n5,6\n",
+        "notes with no name": "a,b,\n1.5,2000,ok\n-0.25,4,ok\n5,6,ok\n",
         "row labels": ",a,b\n0,1.5,2000\n1,-0.25,4\n2,5,6\n",
         "trailing separators": "a,b,\n1.5,2000,\n-0.25,4,\n5,6,\n",
     }.items(),
@@ -70,12 +72,39 @@ def test_workbook(tmp_path):
     assert Table(tmp_path / "book.XLSX", sheet="Other").numbers(["a"]).tolist() == [[9]]
 
 
+def test_a_workbooks_numbers_are_never_guessed_at(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], [1.234, "1,5"], [0.1 + 1e-9, "2,5"]]:
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    for decimal in (None, ","):
+        values = Table(tmp_path / "book.xlsx", decimal=decimal).numbers(["a", "b"])
+        assert values.tolist() == [[1.234, 1.5], [0.1 + 1e-9, 2.5]]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_other_encodings(tmp_path, encoding):
+    (tmp_path / "table.csv").write_text("°C,b\n1,TRUE\n", encoding=encoding)
+    assert Table(tmp_path / "table.csv", encoding=encoding).numbers(["°C", "b"]).tolist() == [
+        [1, 1]
+    ]
+
+
+def test_header_row(read):
+    assert read("Rig,four\n400,500\n1,2\n", header_row=2).numbers(["500"]).tolist() == [[2]]
+
+
+def test_short_rows_are_kept(read):
+    assert read("a,b\n1,2\n#N/A\n3\n4,5\n").rows == 4
+
+
 def test_parquet(tmp_path):
-    rows = "SELECT * FROM (VALUES (1.5, 2000, 'p'), (NULL, 4, 'q')) t(a, b, c)"
+    rows = "SELECT * FROM (VALUES (1.5, 2000, 'p', 7), (NULL, 4, 'q', 8))"
+    rows += " t(a, b, c, __index_level_0__)"
     duckdb.sql(rows).write_parquet(str(tmp_path / "table.parquet"))
     table = Table(tmp_path / "table.parquet")
     np.testing.assert_array_equal(table.numbers(["a", "b"]), [[1.5, 2000], [np.nan, 4]])
-    assert not table.has_numbers("c")
+    assert table.names == ["a", "b", "c"] and not table.has_numbers("c")
 
 
 def test_names_are_only_text(read):
@@ -108,6 +137,7 @@ def test_text_far_down_a_column_is_found(read):
         ("alpha,b\n", {}, "no rows"),
         ("1,2\n3,4\n", {}, "needs a header"),
         ("alpha,b\n1,2\n3,4\n5,6,7\n", {}, "Line: 4"),
+        ("alpha;b\n1.250;2\n", {}, "could be 1.25 or 1250"),
         ("alpah,b\n1,2\n", {}, "did you mean 'alpah'"),
         ("alpha,alpha\n1,2\n", {}, "more than one column"),
         ("alpha,b\ninf,2\n", {}, "not a finite number"),
