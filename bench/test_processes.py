@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 import pytest
 
-from fastgp.estimators.table_fit import hold_out
+from fastgp.problems.regression import hold_out
 from fastgp.tables.table import Table
 from tests.real_tables import DATA, TABLES, linear_r2
 

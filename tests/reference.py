@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-import fastgp
-from fastgp.search.random_trees import RandomTrees
+from fastgp.evaluation.matching import Interface
+from fastgp.search.breeding import Breeder
 from fastgp.search.settings import Settings
 from fastgp_kernels.bytecode import CONSTANT, FIRST_PRIMITIVE, VARIABLE
 from fastgp_kernels.primitives import PRIMITIVES
@@ -14,10 +14,13 @@ ALL_FUNCTIONS = [entry.name for entry in PRIMITIVES]
 EXACT_FUNCTIONS = [entry.name for entry in PRIMITIVES if not entry.ulps]
 
 
-def random_programs(count, functions=ALL_FUNCTIONS, columns=3, seed=0, depths=(0, 5)):
-    settings = Settings(function_set=functions, init_depth=depths, const_range=(-3, 3))
-    trees = RandomTrees(settings, columns, np.random.default_rng(seed))
-    return fastgp.Population.from_bytecode(*trees.ramped(count))
+def random_programs(count, functions=ALL_FUNCTIONS, columns=3, seed=0, depths=(0, 5), **more):
+    interface = Interface(columns, more.pop("names", None), more.pop("outputs", 1))
+    settings = Settings(
+        function_set=functions, init_depth=depths, **{"const_range": (-3, 3)} | more
+    )
+    breeder = Breeder(interface, settings, np.random.default_rng(seed))
+    return breeder.language.express(breeder.random.ramped(count))
 
 
 @np.errstate(all="ignore")

@@ -14,19 +14,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_table(parser)
-    add = parser.add_argument
-    columns: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
-    add("--target", required=True, metavar="COLUMN", help="the column to predict")
-    add("--columns", **columns, help="use only these (default: all that hold numbers)")
-    add("--exclude", **columns, help="leave these out")
-    add(
-        "--holdout",
-        type=float,
-        default=0.2,
-        metavar="SHARE",
-        help="the share of rows kept from the search, to test the formula on (default: 0.2)",
+    options.add_columns(parser, target_required=True)
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="MODEL", help="save the formula as a JSON model"
     )
-    add("-o", "--output", type=Path, metavar="MODEL", help="save the formula as a JSON model")
     options.add_json(parser)
     options.add_search(parser)
 

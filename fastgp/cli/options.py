@@ -34,8 +34,10 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
 
 
-def add_table(parser: ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="a CSV, TSV, Parquet or xlsx file")
+def add_table(
+    parser: ArgumentParser, name: str = "DATA", text: str = "a CSV, TSV, Parquet or xlsx file"
+) -> None:
+    parser.add_argument("data", metavar=name, help=text)
     group = parser.add_argument_group("reading the table")
     group.add_argument(
         "--header-row", type=int, metavar="N", help="where it is not found by itself"
@@ -49,6 +51,21 @@ def add_table(parser: ArgumentParser) -> None:
     )
 
 
+def add_columns(parser: ArgumentParser, target_required: bool) -> None:
+    add = parser.add_argument
+    columns: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
+    add("--target", required=target_required, metavar="COLUMN", help="the column to predict")
+    add("--columns", **columns, help="use only these (default: all that hold numbers)")
+    add("--exclude", **columns, help="leave these out")
+    add(
+        "--holdout",
+        type=float,
+        default=0.2,
+        metavar="SHARE",
+        help="the share of rows kept from the search, to test the formula on (default: 0.2)",
+    )
+
+
 def table(arguments: Namespace) -> Table:
     from fastgp.tables.table import Table
 
@@ -57,7 +74,7 @@ def table(arguments: Namespace) -> Table:
     )
 
 
-def add_search(parser: ArgumentParser) -> None:
+def add_search(parser: ArgumentParser, many_runs: bool = False) -> None:
     group = parser.add_argument_group("the search")
     add = group.add_argument
     add(
@@ -74,10 +91,27 @@ def add_search(parser: ArgumentParser) -> None:
     )
     add("--max-size", type=int, metavar="N", help="the most nodes in a tree that is bred")
     add("--max-time", type=float, metavar="SECONDS", help="stop after this long")
-    add("--termination", metavar="RULE", help="best-so-far (the default) or none")
-    add("--n-jobs", type=int, metavar="N", help="threads; -1 for every core (default: 1)")
+    if many_runs:
+        add("--n-jobs", type=int, default=-1, metavar="N", help="processes (default: every core)")
+    else:
+        add("--termination", metavar="RULE", help="best-so-far (the default) or none")
+        add("--n-jobs", type=int, metavar="N", help="threads; -1 for every core (default: 1)")
+
+
+def add_grammar(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("a grammar, in place of --functions").add_argument
+    add("--grammar", metavar="FILE", help="in Backus-Naur form")
+    add("--dialect", default="ponyge2", help="ponyge2 (the default), grape or libge")
+    add("--protected", action="store_true", help="read /, log and sqrt as their protected forms")
 
 
 def search_keywords(arguments: Namespace) -> dict[str, Any]:
+    from fastgp.grammars.grammar import Grammar
+
     given = vars(arguments)
-    return {keyword: given[keyword] for keyword in _SEARCH_KEYWORDS if given[keyword] is not None}
+    keywords = {name: given[name] for name in _SEARCH_KEYWORDS if given.get(name) is not None}
+    if path := given.get("grammar"):
+        keywords["grammar"] = Grammar.read(
+            path, dialect=given["dialect"], protected=given["protected"]
+        )
+    return keywords

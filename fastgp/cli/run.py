@@ -6,13 +6,15 @@ from fastgp.cli import options, reporting
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("problem", metavar="PROBLEM", help="such as Qrt, Root, 2vFrac or Trg1")
+    parser.add_argument("problem", metavar="PROBLEM", help="such as Qrt, DE1, E5P, Mux11 or Lake")
     options.add_json(parser)
     options.add_search(parser)
+    options.add_grammar(parser)
 
 
 def execute(arguments: Namespace) -> None:
     from fastgp.problems.benchmarks import problem
+    from fastgp.problems.dynamic import DynamicModel
     from fastgp.search.loop import evolve
 
     chosen, keywords = (
@@ -35,6 +37,9 @@ def execute(arguments: Namespace) -> None:
             }
         )
     else:
-        print(f"y = {result.best}\n")
-        print(f"{chosen.loss.upper()} {result.loss:.6g} on {len(chosen.y)} cases.")
+        lines = [f"y = {result.best}"]
+        if isinstance(chosen, DynamicModel):
+            lines = [f"d{name}/dt = {rate}" for name, rate in chosen.equations(result.best).items()]
+        print(*lines, "", sep="\n")
+        print(f"{chosen.loss.upper()} {result.loss:.6g} on {chosen.scorer(None).rows} cases.")
         print(f"{result.best.size} nodes; {reporting.describe_search(result)}.")

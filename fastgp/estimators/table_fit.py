@@ -1,17 +1,19 @@
 """Fits a formula to part of a table, and measures it on the rest."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastgp.estimators.formula_search import LOSS, find_formula
 from fastgp.estimators.model import Model
 from fastgp.evaluation.evaluator import Evaluator
+from fastgp.problems.regression import Regression, hold_out
 from fastgp.programs.program import Program
+from fastgp.runs.store import Record
+from fastgp.runs.trials import finished, record_of, warm_up
 from fastgp.search.records import Result
 from fastgp.tables.table import Table
 from fastgp_kernels.bytecode import CONSTANT, Floats
@@ -43,6 +45,40 @@ def fit_table(
     seed: int = 0,
     **options: Any,
 ) -> TableFit:
+    return _fit(_select(table, target, columns, exclude), holdout, seed, **options)
+
+
+def table_trials(
+    table: Table,
+    target: str,
+    columns: Sequence[str],
+    exclude: Sequence[str],
+    holdout: float,
+    **options: Any,
+) -> Callable[[int, str], Record]:
+    """A function that fits with a given seed and termination rule, in any process."""
+    selection = _select(table, target, columns, exclude)
+
+    def run(seed: int, termination: str) -> Record:
+        warm_up(Regression([[0]], [0]))
+        fit = _fit(selection, holdout, seed, termination=termination, **options)
+        held_out_loss = fit.held_out.loss if fit.held_out.rows else None
+        return record_of(finished(fit.search), fit.model.formula_, fit.searched.loss, held_out_loss)
+
+    return run
+
+
+class _Selection(NamedTuple):
+    names: tuple[str, ...]
+    target: str
+    complete: Floats  # the rows with no empty cell, with the target last
+    incomplete_rows: int
+    columns_without_numbers: list[str]
+
+
+def _select(
+    table: Table, target: str, columns: Sequence[str], exclude: Sequence[str]
+) -> _Selection:
     target = table.name(target)
     names, without_numbers = _input_columns(table, target, columns, exclude)
     values = table.numbers([*names, target])
@@ -51,17 +87,21 @@ def fit_table(
     if not len(complete):
         emptiest = [*names, target][empty.sum(axis=0).argmax()]
         raise ValueError(f"every row has an empty cell; the emptiest column is {emptiest!r}")
-    is_held_out = hold_out(complete, holdout, seed)
-    searched, held_out = complete[~is_held_out], complete[is_held_out]
+    return _Selection(tuple(names), target, complete, table.rows - len(complete), without_numbers)
+
+
+def _fit(selection: _Selection, holdout: float, seed: int, **options: Any) -> TableFit:
+    is_held_out = hold_out(selection.complete, holdout, seed)
+    searched, held_out = selection.complete[~is_held_out], selection.complete[is_held_out]
     program, search = find_formula(
-        searched[:, :-1], searched[:, -1], tuple(names), random_state=seed, **options
+        searched[:, :-1], searched[:, -1], selection.names, random_state=seed, **options
     )
     return TableFit(
-        Model(program, target),
+        Model(program, selection.target),
         _accuracy(program, searched),
         _accuracy(program, held_out),
-        table.rows - len(complete),
-        without_numbers,
+        selection.incomplete_rows,
+        selection.columns_without_numbers,
         search,
     )
 
@@ -78,19 +118,6 @@ def _input_columns(
     if len(names) == len(without_numbers):
         raise ValueError(f"{table.path} has no column of numbers to predict {target!r} from")
     return [name for name in names if name not in without_numbers], without_numbers
-
-
-def hold_out(rows: Floats, share: float, seed: int) -> NDArray[np.bool_]:
-    """Which rows to hold out. Copies of a row stay together, or the search would have seen it."""
-    if not 0 <= share < 1:
-        raise ValueError(f"the held-out share must be at least 0 and below 1, not {share}")
-    as_bytes = np.ascontiguousarray(rows + 0.0).view(f"V{rows.itemsize * rows.shape[1]}").ravel()
-    _, group, counts = np.unique(as_bytes, return_inverse=True, return_counts=True)
-    (rng,) = np.random.default_rng(seed).spawn(1)
-    order = rng.permutation(len(counts))
-    chosen = np.zeros(len(counts), np.bool_)
-    chosen[order] = counts[order].cumsum() <= min(round(share * len(rows)), len(rows) - 1)
-    return chosen[group]
 
 
 def _accuracy(program: Program, rows: Floats) -> Accuracy:

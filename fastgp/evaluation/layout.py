@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from fastgp_kernels.cpu import BLOCK_BYTES
 from fastgp_kernels.execution import Blocks
 from fastgp_kernels.interpreter import interpreter
+from fastgp_kernels.machines import BITS, FLOAT32, FLOAT64
 
 _CACHE_LINE = 64
 # A table larger than this is gone through in tiles that fit a core's own cache.
@@ -24,16 +25,33 @@ def aligned_empty(count: int, dtype: DTypeLike) -> NDArray[Any]:
     return raw[start : start + size].view(dtype)
 
 
+def padded(values: NDArray[Any], length: int) -> NDArray[Any]:
+    """An aligned copy, with zeros after it."""
+    copy = aligned_empty(length, values.dtype)
+    copy[: len(values)], copy[len(values) :] = values, 0
+    return copy
+
+
+def pack_bits(truths: NDArray[Any]) -> NDArray[np.uint8]:
+    """Eight rows in a byte, with the first lowest."""
+    return np.packbits(truths, axis=0, bitorder="little")
+
+
 class BlockedTable:
     """For each block of rows, one column after another. The last row fills up the last block."""
 
     def __init__(self, inputs: NDArray[Any], dtype: np.dtype[Any]) -> None:
         self.rows, self.columns = inputs.shape
-        self.block_rows = size = BLOCK_BYTES // dtype.itemsize
-        whole, rest = divmod(self.rows, size)
-        self.padded_rows = (whole + bool(rest)) * size
-        self.array = aligned_empty(self.padded_rows * self.columns, dtype)
-        by_row = self._by_row()
+        self.machine = {"bool": BITS, "float32": FLOAT32, "float64": FLOAT64}[dtype.name]
+        self.block_rows = self.machine.block_rows
+        if self.machine == BITS:
+            inputs, dtype = pack_bits(inputs), np.dtype(np.uint8)
+        size = BLOCK_BYTES // dtype.itemsize
+        whole, rest = divmod(len(inputs), size)
+        blocks = whole + bool(rest)
+        self.padded_rows = blocks * self.block_rows
+        self.array = aligned_empty(blocks * size * self.columns, dtype)
+        self._by_row = by_row = self.array.reshape(blocks, self.columns, size).transpose(0, 2, 1)
         try:
             with np.errstate(all="ignore", over="raise"):
                 by_row[:whole] = inputs[: whole * size].reshape(whole, size, self.columns)
@@ -42,17 +60,12 @@ class BlockedTable:
         except FloatingPointError:
             raise ValueError(f"X has values too large for {dtype}") from None
 
-    def _by_row(self) -> NDArray[Any]:
-        blocks = self.padded_rows // self.block_rows
-        return self.array.reshape(blocks, self.columns, self.block_rows).transpose(0, 2, 1)
-
     def inputs(self) -> NDArray[Any]:
-        return self._by_row().reshape(self.padded_rows, self.columns)[: self.rows]
+        return self._by_row.reshape(self.padded_rows, self.columns)[: self.rows]
 
-    def describe(self) -> Blocks:
-        stride = self.columns * BLOCK_BYTES
-        tile_rows = self.padded_rows
-        if self.array.nbytes > _UNTILED_BYTES:
+    def describe(self, tiled: bool = True) -> Blocks:
+        stride, tile_rows = self.columns * BLOCK_BYTES, self.padded_rows
+        if tiled and self.array.nbytes > _UNTILED_BYTES:
             tile_rows = max(_TILE_BYTES // stride, _FEWEST_TILE_BLOCKS) * self.block_rows
-        code = interpreter(8 * self.array.itemsize).address
+        code = interpreter(self.machine).address
         return Blocks(code, self.array.ctypes.data, stride, self.block_rows, tile_rows, self.rows)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,23 +30,38 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + n_jobs)
 
 
-def _workspace(population: Population) -> Workspace:
-    _, depth, offsets = population.needs
+class Headroom(NamedTuple):
+    """What a kind of problem needs in a workspace, beyond the programs' own needs."""
+
+    nodes: int = 0
+    scratch: int = 0  # floats
+
+
+def _workspace(population: Population, headroom: Headroom) -> Workspace:
+    depth, offsets = population.needs.stack_depth + headroom.nodes, population.needs.inlined_offsets
     nodes = offsets[-1]
     if len(population) > GROUP_SIZE:
         nodes = (offsets[GROUP_SIZE:] - offsets[:-GROUP_SIZE]).max()
+    # At least room for a block's float64 errors.
+    stack_floats, line = max(depth, 2) * BLOCK_BYTES // 8, 8
+    floats = aligned_empty(line + stack_floats + headroom.scratch, np.float64)
     return Workspace(
-        code=np.empty(2 * nodes * INSTRUCTION_WORDS, np.int64),
-        starts=np.empty(GROUP_SIZE, np.int64),
+        code=np.empty(2 * (nodes + headroom.nodes) * INSTRUCTION_WORDS, np.int64),
+        starts=np.empty(GROUP_SIZE + 1, np.int64),
         entries=np.empty((depth, 2), np.int64),
-        # At least room for a block's float64 errors and their sum.
-        stack=aligned_empty(max(depth, 3) * BLOCK_BYTES // 8, np.float64),
-        tally=aligned_empty(8, np.float64),
+        stack=floats[line : line + stack_floats],
+        tally=floats[:line],
+        scratch=floats[line + stack_floats :],
     )
 
 
 def run_kernel(
-    kernel: Callable[..., None], population: Population, rows: int, threads: int, *arguments: Any
+    kernel: Callable[..., None],
+    population: Population,
+    rows: int,
+    threads: int,
+    arguments: tuple[Any, ...],
+    headroom: Headroom = Headroom(),  # noqa: B008 (immutable)
 ) -> None:
     """Call an execution kernel on ranges of programs that cover the population, in order."""
     offsets = population.needs.inlined_offsets
@@ -62,7 +77,7 @@ def run_kernel(
     waiting = iter(ranges)
 
     def take_ranges() -> None:
-        space = _workspace(population)
+        space = _workspace(population, headroom)
         for first, end in waiting:
             kernel(population.packed, registry.definitions, first, end, space, *arguments)
 

@@ -1,17 +1,19 @@
 """Sums programs' errors up to bounds, and turns the sums into losses."""
 
+from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgp.evaluation.layout import BlockedTable, aligned_empty
+from fastgp.evaluation.layout import BlockedTable, padded
 from fastgp.evaluation.losses import Loss
+from fastgp.evaluation.matching import Interface
 from fastgp.evaluation.scheduling import run_kernel
 from fastgp.programs.program import Population
-from fastgp_kernels import execution
 from fastgp_kernels.bytecode import SUM_ERRORS, Floats, Indices
+from fastgp_kernels.scoring import Targets, score_regression
 
 
 @dataclass(frozen=True)
@@ -32,47 +34,64 @@ class Tally(NamedTuple):
     complete_totals: Floats  # infinite where the bound was passed
 
 
-def _padded(values: Floats, length: int) -> Floats:
-    padded = aligned_empty(length, np.float64)
-    padded[: len(values)], padded[len(values) :] = values, 0
-    return padded
-
-
 class Scorer:
+    """Compares programs' outputs with `y`. Other kinds of problem override `_run`."""
+
     def __init__(
-        self, table: BlockedTable, y: Floats, weights: Floats | None, loss: Loss, threads: int
+        self,
+        interface: Interface,
+        table: BlockedTable,
+        y: NDArray[Any],
+        weights: Floats | None,
+        loss: Loss,
+        threads: int,
     ) -> None:
-        self.table, self.loss, self.threads = table, loss, threads
+        self.interface, self.table, self.loss, self.threads = interface, table, loss, threads
+        self._aim(self._encode(y, table.padded_rows), len(y), weights)
+
+    def _aim(self, values: Floats, rows: int, weights: Floats | None) -> None:
+        self.rows = weighted_rows = rows
         if weights is None:
             # Weights then only serve to blank out the padding of the last block.
-            rows, rest = table.rows, table.rows % table.block_rows
+            rest = rows % self.table.block_rows
             first_weighted_row, weights = rows - rest, np.ones(rest)
             self.weight, self._weight_seen = float(rows), None
         else:
-            rows, first_weighted_row = table.rows - int((weights[::-1] > 0).argmax()), 0
+            weighted_rows, first_weighted_row = rows - int((weights[::-1] > 0).argmax()), 0
             self.weight, self._weight_seen = float(weights.sum()), weights.cumsum()
-        self.targets = execution.Targets(
-            _padded(y, table.padded_rows),
-            _padded(weights, table.padded_rows - first_weighted_row),
-            first_weighted_row,
-            rows,
-            SUM_ERRORS[loss.case_error],
-        )
+        encoded = self._encode(weights, len(weights) + -len(weights) % self.table.block_rows)
+        ending = SUM_ERRORS[self.loss.case_error]
+        self.targets = Targets(values, encoded, first_weighted_row, weighted_rows, ending)
+
+    def _encode(self, values: NDArray[Any], rows: int) -> Floats:
+        return padded(values, rows)
+
+    @property
+    def weights(self) -> Floats | None:
+        return None if self._weight_seen is None else self.targets.weights[: self.rows]
+
+    def first_cases(self, cases: int) -> Self:
+        """A scorer that sees only so many cases."""
+        part, weights = copy(self), self.weights
+        part._aim(self.targets.values, cases, None if weights is None else weights[:cases])
+        return part
+
+    def _run(self, population: Population, progress: tuple[Any, ...]) -> None:
+        arguments = self.table.describe(), self.targets, None, *progress
+        run_kernel(score_regression, population, self.targets.rows, self.threads, arguments)
 
     @np.errstate(all="ignore")
     def to_total(self, loss: Floats) -> Floats:
         return self.loss.to_total(loss, self.weight)
 
+    @staticmethod
+    def _new_tally(count: int, bounds: Floats | float) -> Tally:
+        totals, cases = np.zeros(count), np.zeros(count, np.int64)
+        return Tally(np.full(count, bounds), totals, cases, np.full(count, np.inf))
+
     def tally(self, population: Population, bounds: Floats | float, tighten: bool = False) -> Tally:
-        count = len(population)
-        tally = Tally(
-            np.full(count, bounds),
-            np.zeros(count),
-            np.zeros(count, np.int64),
-            np.full(count, np.inf),
-        )
-        arguments = self.table.describe(), self.targets, tighten, *tally
-        run_kernel(execution.score, population, self.targets.rows, self.threads, *arguments)
+        tally = self._new_tally(len(population), bounds)
+        self._run(population, (tighten, *tally))
         return tally
 
     @np.errstate(all="ignore")
@@ -82,6 +101,6 @@ class Scorer:
         totals = tally.totals * np.where(complete, 1, np.maximum(1, self.weight / seen))
         return Scores(
             loss=np.where(failed, np.inf, self.loss.from_total(totals, self.weight)),
-            cases=np.where(complete, self.table.rows, tally.cases),
+            cases=np.where(complete, self.rows, tally.cases),
             exact=complete | failed,
         )

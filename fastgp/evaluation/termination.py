@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastgp.evaluation.matching import Programs
 from fastgp.evaluation.scoring import Scorer, Scores
 from fastgp.programs.program import Population
 from fastgp_kernels.bytecode import Floats
@@ -15,6 +16,17 @@ from fastgp_kernels.bytecode import Floats
 class Termination(ABC):
     @abstractmethod
     def score(self, scorer: Scorer, population: Population) -> Scores: ...
+
+
+def score(scorer: Scorer, programs: Programs, termination: Termination | None = None) -> Scores:
+    population = scorer.interface.matched(programs)
+    if termination is None:
+        scores = scorer.scores(scorer.tally(population, np.inf))
+        scores.cases[:] = scorer.rows
+        return scores
+    if not isinstance(termination, Termination):
+        raise TypeError("termination must be None, fastgp.Bound(loss) or fastgp.BestSoFar()")
+    return termination.score(scorer, population)
 
 
 def _as_bounds(bound: ArrayLike) -> Floats:

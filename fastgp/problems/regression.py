@@ -1,20 +1,22 @@
 """Finding a formula that maps the rows of a table to a target."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fastgp.evaluation.arrays import as_column, as_inputs, as_weights, column_names
 from fastgp.evaluation.evaluator import Evaluator
 from fastgp.evaluation.losses import loss_named
+from fastgp.evaluation.scoring import Scorer
+from fastgp.problems.problem import HELD_OUT_SHARE, Problem
 from fastgp.programs.names import as_names
+from fastgp_kernels.bytecode import Floats
 
 
-class Regression:
-    """`settings` are this problem's own defaults for the keywords of `evolve`."""
-
+class Regression(Problem):
     def __init__(
         self,
         X: ArrayLike,
@@ -31,12 +33,33 @@ class Regression:
         self.sample_weight = as_weights(sample_weight, len(self.X))
         self.loss, self.settings = loss, dict(settings or {})
 
-    def evaluator(
-        self, rng: np.random.Generator, dtype: DTypeLike, n_jobs: int | None
-    ) -> Evaluator:
-        """Rows are shuffled: the first rows of a sorted file would give poor estimates."""
-        order = rng.permutation(len(self.X))
-        weights = None if self.sample_weight is None else self.sample_weight[order]
+    def _rows(self, index: Any) -> Self:
+        part = copy(self)
+        part.X, part.y = self.X[index], self.y[index]
+        part.sample_weight = None if self.sample_weight is None else self.sample_weight[index]
+        return part
+
+    def scorer(
+        self, rng: np.random.Generator | None, dtype: DTypeLike = "float64", n_jobs: int | None = 1
+    ) -> Scorer:
+        rows = self._rows(rng.permutation(len(self.X))) if rng else self
         return Evaluator(
-            self.X[order], self.y[order], self.loss, weights, dtype, n_jobs, self.names
-        )
+            rows.X, rows.y, self.loss, rows.sample_weight, dtype, n_jobs, self.names
+        ).scorer
+
+    def split(self, seed: int) -> tuple[Self, Self | None]:
+        held_out = hold_out(np.column_stack([self.X, self.y]), HELD_OUT_SHARE, seed)
+        return self._rows(~held_out), self._rows(held_out) if held_out.any() else None
+
+
+def hold_out(rows: Floats, share: float, seed: int) -> NDArray[np.bool_]:
+    """Which rows to hold out. Copies of a row stay together, or the search would have seen it."""
+    if not 0 <= share < 1:
+        raise ValueError(f"the held-out share must be at least 0 and below 1, not {share}")
+    as_bytes = np.ascontiguousarray(rows + 0.0).view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+    _, group, counts = np.unique(as_bytes, return_inverse=True, return_counts=True)
+    (rng,) = np.random.default_rng(seed).spawn(1)
+    order = rng.permutation(len(counts))
+    chosen = np.zeros(len(counts), np.bool_)
+    chosen[order] = counts[order].cumsum() <= min(round(share * len(rows)), len(rows) - 1)
+    return chosen[group]

@@ -85,5 +85,7 @@ def _body(formula: Packed, arity: int) -> tuple[Opcodes, Floats]:
         depth += 1 - arities[opcode]
         if len(nodes) > MAX_BODY_NODES:
             raise ValueError(f"a primitive can have at most {MAX_BODY_NODES:,} nodes, written out")
+    if depth != arity + 1:
+        raise ValueError("a primitive has one output, so its formula cannot have a semicolon")
     opcodes, operands = zip(*nodes, (SLIDE, arity), strict=True)
     return np.array(opcodes, np.int32), np.array(operands, np.float64)

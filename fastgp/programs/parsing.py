@@ -10,7 +10,7 @@ from fastgp.messages import unknown
 from fastgp.programs.names import LITERAL_WORDS, Names, quoted, written
 from fastgp.programs.registry import registry
 from fastgp_kernels import parser
-from fastgp_kernels.bytecode import CONSTANT, FIRST_PRIMITIVE, Packed
+from fastgp_kernels.bytecode import CONSTANT, FIRST_PRIMITIVE, Indices, Packed
 from fastgp_kernels.parser import Fault
 
 _CONTEXT = 35  # characters shown on each side of a fault
@@ -25,11 +25,15 @@ class ParseError(ValueError):
 def parse_packed(texts: Sequence[str], names: Names) -> Packed:
     encoded = [str.encode(text) for text in texts]
     ends = np.cumsum([len(text) + 1 for text in encoded], dtype=np.int64) - 1
-    source = b"\0".join([*encoded, b""])
-    longest = max(map(len, encoded), default=0)
+    return parse_bytes(b"\0".join([*encoded, b""]), ends, names)
+
+
+def parse_bytes(source: bytes, ends: Indices, names: Names) -> Packed:
+    """Parse UTF-8 formulas that are each followed by a zero byte, at `ends`."""
     out = Packed(
-        np.empty(len(source), np.int32), np.empty(len(source)), np.empty(len(texts) + 1, np.int64)
+        np.empty(len(source), np.int32), np.empty(len(source)), np.empty(len(ends) + 1, np.int64)
     )
+    longest = np.diff(ends, prepend=0).max(initial=0)
     literals = np.empty(len(source), np.uint8)
     fault, start, end = parser.parse(
         np.frombuffer(source, np.uint8),
@@ -41,9 +45,10 @@ def parse_packed(texts: Sequence[str], names: Names) -> Packed:
     )
     if fault:
         index = int(np.searchsorted(ends, start))
-        position = len(source[ends[index] - len(encoded[index]) : start].decode())
+        first = ends[index - 1] + 1 if index else 0
+        text, position = source[first : ends[index]].decode(), len(source[first:start].decode())
         token = source[start:end].decode(errors="ignore")
-        raise _located(_explain(Fault(fault), token, names), texts[index], position)
+        raise _located(_explain(Fault(fault), token, names), text, position)
     opcodes, operands = out.opcodes[: out.offsets[-1]], out.operands[: out.offsets[-1]]
     operands[opcodes == CONSTANT] = list(map(float, literals[:end].tobytes().split()))
     return Packed(opcodes, operands, out.offsets)

@@ -31,7 +31,9 @@ def to_text(opcodes: Opcodes, operands: Floats, names: Names) -> str:
             primitive = registry.by_opcode[opcode]
             stack[-primitive.arity :] = [_applied(primitive, stack[-primitive.arity :])]
 
-    pending, strings = [stack[0].pieces], []
+    outputs = [piece for output in stack for piece in ("; ", output.pieces)]
+    pending: list[Any] = [outputs[1:]]
+    strings: list[str] = []
     while pending:
         piece = pending.pop()
         if isinstance(piece, str):

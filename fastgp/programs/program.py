@@ -8,18 +8,19 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastgp.programs import packing
 from fastgp.programs.composites import definitions_for, primitive
 from fastgp.programs.names import Names, as_names, name_of
 from fastgp.programs.parsing import parse_packed
 from fastgp.programs.printing import to_text
 from fastgp.programs.registry import registry
-from fastgp.programs.validation import joined, validated
+from fastgp.programs.validation import validated
 from fastgp_kernels import trees
-from fastgp_kernels.bytecode import FIRST_PRIMITIVE, VARIABLE, Indices, Packed
+from fastgp_kernels.bytecode import FIRST_PRIMITIVE, VARIABLE, Indices
 
 
 class Program:
-    """A tree in postfix order: an opcode and an operand for each node."""
+    """A tree in postfix order, or one for each output: an opcode and an operand for each node."""
 
     __slots__ = ("names", "opcodes", "operands")
 
@@ -37,13 +38,21 @@ class Program:
     @property
     def depth(self) -> int:
         """The number of steps from the root to the farthest leaf."""
-        return int(Population([self]).shapes().heights[-1])
+        return int(Population([self]).shapes().heights.max())
 
     @property
     def variables(self) -> list[str]:
         """The names of the columns that it reads."""
         columns = np.unique(self.operands[self.opcodes == VARIABLE])
         return [name_of(int(column), self.names) for column in columns]
+
+    @property
+    def outputs(self) -> list[Program]:
+        """Its trees, which a formula separates with semicolons."""
+        sizes, ends = Population([self]).shapes().sizes, [self.size]
+        while ends[-1]:
+            ends.append(ends[-1] - sizes[ends[-1] - 1])
+        return list(Population.from_bytecode(self.opcodes, self.operands, ends[::-1], self.names))
 
     def __len__(self) -> int:
         return self.size
@@ -123,17 +132,14 @@ class Population(Sequence[Program]):
         return self.packed.offsets[1:] - self.packed.offsets[:-1]
 
     def shapes(self) -> trees.Shapes:
-        shapes = trees.Shapes(*np.empty((2, len(self.packed.opcodes)), np.int64))
-        trees.measure(self.packed.opcodes, registry.definitions.arities, shapes)
-        return shapes
+        arities = registry.definitions.arities
+        return packing.measure(self.packed.opcodes, arities, np.sign(arities))
 
     def __add__(self, other: Population | Iterable[Program | str]) -> Population:
         if not isinstance(other, Population):
             other = Population(other, self.names)
-        both = Population.__new__(Population)
-        both.packed, both.needs = joined(self.packed, self.needs, other.packed, other.needs)
-        both.names = _shared_names([self, other])
-        return both
+        both = packing.concatenate(self.packed, other.packed)
+        return Population.from_bytecode(*both, _shared_names([self, other]))
 
     def __len__(self) -> int:
         return len(self.packed.offsets) - 1
@@ -146,7 +152,7 @@ class Population(Sequence[Program]):
         opcodes, operands, offsets = self.packed
         starts, ends = offsets[:-1][index], offsets[1:][index]
         if starts.ndim:
-            return assemble(self, starts[:, None].copy(), ends[:, None].copy())
+            return Population.from_bytecode(*packing.take(self.packed, index), self.names)
         program = Program.__new__(Program)  # a part of valid bytecode needs no second check
         program.opcodes, program.operands = (
             opcodes[starts:ends].copy(),
@@ -162,14 +168,6 @@ class Population(Sequence[Program]):
     def __reduce__(self) -> tuple[Any, ...]:
         # As text, because a composite's opcode differs from one process to the next.
         return restore, (list(map(str, self)), self.names, definitions_for(self.packed.opcodes))
-
-
-def assemble(source: Population, starts: Indices, ends: Indices) -> Population:
-    """New programs made of runs of nodes. Row i of both arrays gives the runs of program i."""
-    nodes = (ends - starts).sum()
-    out = Packed(np.empty(nodes, np.int32), np.empty(nodes), np.empty(len(starts) + 1, np.int64))
-    trees.gather(source.packed, starts, ends, out)
-    return Population.from_bytecode(*out, source.names)
 
 
 def _shared_names(members: Sequence[Program | Population]) -> Names:

@@ -14,7 +14,7 @@ _FAULTS = {
     trees.UNKNOWN_OPCODE: "has an unknown opcode",
     trees.BAD_COLUMN: "is a variable whose operand is not a column number",
     trees.MISSING_ARGUMENT: "has too few arguments before it",
-    trees.NOT_ONE_TREE: "ends the program with more than one value on the stack",
+    trees.UNEVEN_OUTPUTS: "leaves another number of outputs than program 0 has",
 }
 
 
@@ -23,6 +23,7 @@ class Needs(NamedTuple):
 
     columns: int
     stack_depth: int
+    outputs: int
     inlined_offsets: Indices  # as `offsets`, but counting the nodes inside composites too
 
 
@@ -53,30 +54,12 @@ def validated(
     if not len(starts) or starts[0] or starts[-1] != nodes or (starts[1:] <= starts[:-1]).any():
         raise ValueError(f"offsets must rise from 0 to {nodes}, with no program left empty")
     inlined_offsets = np.empty(len(starts), np.int64)
-    verdict, node, columns, depth = trees.validate(packed, registry.definitions, inlined_offsets)
+    verdict, node, columns, depth, outputs = trees.validate(
+        packed, registry.definitions, inlined_offsets
+    )
     if verdict != trees.VALID:
         program = np.searchsorted(starts, node, side="right") - 1
         raise ValueError(f"node {node - starts[program]} of program {program} {_FAULTS[verdict]}")
     if names is not None and columns > len(names):
         raise ValueError(f"the bytecode reads {columns} columns, but {len(names)} are named")
-    return packed, Needs(columns, depth, inlined_offsets)
-
-
-def joined(first: Packed, needs: Needs, second: Packed, also: Needs) -> tuple[Packed, Needs]:
-    """Valid programs, followed by more. The result needs no second check."""
-
-    def chained(offsets: Indices, later: Indices) -> Indices:
-        return np.concatenate([offsets, later[1:] + offsets[-1]])
-
-    packed = Packed(
-        np.concatenate([first.opcodes, second.opcodes]),
-        np.concatenate([first.operands, second.operands]),
-        chained(first.offsets, second.offsets),
-    )
-    for array in packed:
-        array.flags.writeable = False
-    return packed, Needs(
-        max(needs.columns, also.columns),
-        max(needs.stack_depth, also.stack_depth),
-        chained(needs.inlined_offsets, also.inlined_offsets),
-    )
+    return packed, Needs(columns, depth, outputs, inlined_offsets)

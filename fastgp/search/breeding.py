@@ -1,58 +1,62 @@
-"""Makes a whole generation of trees at once.
+"""Makes a whole generation of genomes at once.
 
 Crossover, subtree mutation and hoist mutation are one operation: a subtree of the parent is cut
-out, and another is grafted in. They differ only in where the graft comes from.
+out, and another of its kind is grafted in. They differ only in where the graft comes from.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from fastgp.programs.names import Names
-from fastgp.programs.program import Population, assemble
-from fastgp.programs.registry import registry
-from fastgp.search.random_trees import MAX_NODES, RandomTrees
+from fastgp.evaluation.matching import Interface
+from fastgp.grammars.grammar import Grammar
+from fastgp.grammars.languages import GrammarLanguage, Language, TreeLanguage
+from fastgp.programs import packing
+from fastgp.search.random_genomes import RandomGenomes
 from fastgp.search.settings import Settings
 from fastgp_kernels import grafting
-from fastgp_kernels.bytecode import Indices
-
-_POINT_MUTATION = 3  # its place in `Settings.variation_shares`
+from fastgp_kernels.bytecode import Indices, Packed
 
 
-class TreeBreeder:
-    def __init__(
-        self, settings: Settings, columns: int, names: Names, rng: np.random.Generator
-    ) -> None:
-        self.settings, self.names, self.rng = settings, names, rng
-        self.random = RandomTrees(settings, columns, rng)
-        self._method_ends = np.cumsum(settings.variation_shares)
+def _language(interface: Interface, settings: Settings) -> Language:
+    grammar = settings.grammar
+    if grammar is None:
+        return TreeLanguage(interface, settings.function_set, settings.const_range is not None)
+    grammar = grammar if isinstance(grammar, Grammar) else Grammar.read(grammar)
+    return GrammarLanguage(interface, grammar, settings.max_depth)
 
-    def first_generation(self, count: int) -> Population:
-        return Population.from_bytecode(*self.random.ramped(count), self.names)
 
-    def children(
-        self, population: Population, count: int, select: Callable[[int], Indices]
-    ) -> Population:
+class Breeder:
+    def __init__(self, interface: Interface, settings: Settings, rng: np.random.Generator) -> None:
+        self.settings, self.rng = settings, rng
+        self.language = _language(interface, settings)
+        self.random = RandomGenomes(self.language, settings, rng)
+        shares = np.zeros(grafting.COPY)
+        shares[grafting.CROSSOVER] = settings.p_crossover
+        shares[grafting.SUBTREE_MUTATION] = settings.p_subtree_mutation
+        shares[grafting.HOIST_MUTATION] = settings.p_hoist_mutation
+        shares[grafting.POINT_MUTATION] = settings.p_point_mutation
+        self._method_ends = shares.cumsum()
+
+    def children(self, genomes: Packed, count: int, select: Callable[[int], Indices]) -> Packed:
         """`select(n)` gives the indices of n parents."""
         methods = self._method_ends.searchsorted(self.rng.random(count), side="right")
-        regrown, pointed = methods == grafting.SUBTREE_MUTATION, methods == _POINT_MUTATION
-        fresh = self.random.subtrees(int(regrown.sum()))
-        pool = population + Population.from_bytecode(*fresh, self.names)
-        roots = pool.packed.offsets[1:] - 1
+        regrown, pointed = methods == grafting.SUBTREE_MUTATION, methods == grafting.POINT_MUTATION
+        pool = packing.concatenate(genomes, self.random.subtrees(int(regrown.sum())))
+        roots = pool.offsets[1:] - 1
         parents, donors = roots[select(2 * count)].reshape(2, count)
-        donors[regrown] = roots[len(population) :]
+        donors[regrown] = roots[len(genomes.offsets) - 1 :]
 
+        shapes = packing.measure(pool.opcodes, self.random.rules.arities, self.random.rules.labels)
         starts, ends = np.empty((2, count, 3), np.int64)
-        draws = self.rng.random((count, 2))
-        limits = self.settings.max_depth, self.settings.max_size or MAX_NODES
-        grafting.plan(pool.shapes(), methods, parents, donors, draws, *limits, starts, ends)
-        children = assemble(pool, starts, ends)
+        draws, limits = self.rng.random((count, 2)), (self.settings.max_depth, self.random.max_size)
+        grafting.plan(shapes, methods, parents, donors, draws, *limits, starts, ends)
+        children = packing.assemble(pool, starts, ends)
         return self._point_mutated(children, pointed) if pointed.any() else children
 
-    def _point_mutated(self, children: Population, chosen: np.ndarray) -> Population:
-        opcodes, operands = children.packed.opcodes.copy(), children.packed.operands.copy()
-        nodes = np.flatnonzero(chosen.repeat(children.sizes))
+    def _point_mutated(self, genomes: Packed, chosen: np.ndarray) -> Packed:
+        opcodes, operands = genomes.opcodes.copy(), genomes.operands.copy()
+        nodes = np.flatnonzero(chosen.repeat(np.diff(genomes.offsets)))
         nodes = nodes[self.rng.random(len(nodes)) < self.settings.p_point_replace]
-        arities = registry.definitions.arities[opcodes[nodes]]
-        opcodes[nodes], operands[nodes] = self.random.nodes(arities)
-        return Population.from_bytecode(opcodes, operands, children.packed.offsets, self.names)
+        opcodes[nodes], operands[nodes] = self.random.redrawn(opcodes[nodes])
+        return packing.frozen(Packed(opcodes, operands, genomes.offsets))

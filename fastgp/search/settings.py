@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Self
 
+from fastgp.grammars.grammar import Grammar
 from fastgp.messages import unknown
 from fastgp.programs.registry import Primitive
 
@@ -20,6 +22,7 @@ class Settings:
     tournament_size: int = 7
     elites: int = 1
     function_set: Sequence[str | Primitive] = ("add", "sub", "mul", "pdiv")
+    grammar: Grammar | str | Path | None = None  # in place of `function_set`
     const_range: tuple[float, float] | None = (-1.0, 1.0)
     init_depth: tuple[int, int] = (2, 6)
     init_method: str = "half and half"
@@ -43,15 +46,6 @@ class Settings:
                 raise TypeError(unknown("setting", keyword, known))
         return cls(**keywords)
 
-    @property
-    def variation_shares(self) -> list[float]:
-        return [
-            self.p_crossover,
-            self.p_subtree_mutation,
-            self.p_hoist_mutation,
-            self.p_point_mutation,
-        ]
-
     def __post_init__(self) -> None:
         self._check("population_size", Integral, 2)
         for name in ("generations", "tournament_size"):
@@ -73,10 +67,16 @@ class Settings:
             raise ValueError(unknown("init_method", self.init_method, INIT_METHODS))
         if isinstance(self.function_set, str) or not len(self.function_set):
             raise ValueError("function_set must be a list of at least one function")
-        if sum(self.variation_shares) > 1 + 1e-9:
+        shares = (
+            self.p_crossover,
+            self.p_subtree_mutation,
+            self.p_hoist_mutation,
+            self.p_point_mutation,
+        )
+        if sum(shares) > 1 + 1e-9:
             raise ValueError(
                 "p_crossover, p_subtree_mutation, p_hoist_mutation and p_point_mutation must add "
-                f"up to at most 1, but they are {', '.join(map(str, self.variation_shares))}"
+                f"up to at most 1, but they are {', '.join(map(str, shares))}"
             )
 
     def _check(

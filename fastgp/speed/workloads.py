@@ -1,16 +1,18 @@
 """The trees and tables that are timed."""
 
+import itertools
 from functools import cache
 
 import numpy as np
 
+from fastgp.evaluation.matching import Interface
 from fastgp.problems.regression import Regression
 from fastgp.programs.program import Population
 from fastgp.programs.registry import registry
+from fastgp.search.breeding import Breeder
 from fastgp.search.loop import evolve
-from fastgp.search.random_trees import RandomTrees
 from fastgp.search.settings import Settings
-from fastgp_kernels.bytecode import Floats
+from fastgp_kernels.bytecode import Floats, Packed
 
 COLUMNS = 5
 FUNCTION_SETS = {
@@ -45,30 +47,34 @@ def random_trees(functions: tuple[str, ...], size: int, count: int, seed: int = 
         return [*arities, arity]
 
     shapes = [shape(size) for _ in range(count)]
-    nodes = RandomTrees(Settings(function_set=functions), COLUMNS, rng).nodes(
-        np.concatenate(shapes)
-    )
-    return Population.from_bytecode(*nodes, np.cumsum([0, *map(len, shapes)]))
+    breeder = Breeder(Interface(COLUMNS, None), Settings(function_set=functions), rng)
+    with_arity = {arity: node for node, arity in enumerate(breeder.random.rules.arities)}
+    nodes = np.array([with_arity[arity] for tree in shapes for arity in tree], np.int32)
+    offsets = np.cumsum([0, *map(len, shapes)])
+    return breeder.language.express(Packed(*breeder.random.redrawn(nodes), offsets))
 
 
 @cache
 def evolved_trees(functions: tuple[str, ...], size: int, count: int, seed: int = 0) -> Population:
     """Members of several runs, each taken once its mean size has grown to `size`."""
-    trees = Population()
-    for run in range(_RUNS):
+    trees, seeds = Population(), itertools.count(1000 * seed)
+    while len(trees) < count:
         result = evolve(
             Regression(*table(200, seed)),
             function_set=functions,
             population_size=max(200, count),
             init_depth=(1, 2),
-            generations=300,
+            generations=50 + size,
             max_size=2 * size,
             max_depth=40,
             p_hoist_mutation=0,
             termination="none",
             callback=lambda record: record.generation >= 10 and record.mean_size >= size,
-            random_state=seed * _RUNS + run,
+            random_state=next(seeds),
         )
-        nearest = np.abs(result.population.sizes - size).argsort(kind="stable")
-        trees += result.population[nearest[: count // _RUNS]]
-    return trees
+        if result.stop_reason == "interrupted":
+            raise KeyboardInterrupt
+        if result.stop_reason == "callback":  # some runs settle on a small tree
+            nearest = np.abs(result.population.sizes - size).argsort(kind="stable")
+            trees += result.population[nearest[: -(-count // _RUNS)]]
+    return trees[:count]

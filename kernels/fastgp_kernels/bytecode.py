@@ -24,6 +24,8 @@ FIRST_COMPOSITE = FIRST_PRIMITIVE + len(PRIMITIVES)
 # Only in the body of a composite. PICK repeats the value so many places below the top of the
 # stack, and SLIDE drops so many values from under the top.
 PICK, SLIDE = -1, -2
+# Only in the parts of a dynamic model: moves the top of the stack to a column of the output.
+ASSIGN = -3
 
 
 class Packed(NamedTuple):
@@ -52,8 +54,10 @@ FORMS = STACKED + 1
 LOAD = FIRST_COMPOSITE  # accumulator = operand
 PUSH = LOAD + 1  # slot = accumulator, then accumulator = operand
 COPY = LOAD + 2  # slot = operand
+OUTPUT = LOAD + 3  # the operand's column of the output = accumulator
 # These end a block, and start the program again on the next.
-WRITE = LOAD + 3
+NEXT = LOAD + 4
+WRITE = LOAD + 5
 SUM_ERRORS = {name: WRITE + 1 + index for index, name in enumerate(CASE_ERRORS)}
 
 READS_OPERAND = np.zeros(FIRST_COMPOSITE, np.bool_)

@@ -1,42 +1,47 @@
-"""Plans children that are a parent with one subtree replaced by another."""
+"""Plans children that are a parent with one subtree replaced by another of the same kind."""
 
 from fastgp_kernels.bytecode import Floats, Indices
 from fastgp_kernels.jit import helper, kernel
 from fastgp_kernels.trees import Shapes
 
-# Where the new subtree comes from: anywhere in the donor, the whole donor, or inside the subtree
-# that is cut out. Any other method copies the parent.
-CROSSOVER, SUBTREE_MUTATION, HOIST_MUTATION = range(3)
+# Where the new subtree comes from: anywhere in the donor, a random tree, or inside the subtree
+# that is cut out. Under the other two methods the parent is copied.
+CROSSOVER, SUBTREE_MUTATION, HOIST_MUTATION, POINT_MUTATION, COPY = range(5)
 
-_FUNCTION_SHARE = 0.9  # of cut points, after Koza
+_INNER_SHARE = 0.9  # of cut points that are nodes which add depth, after Koza
+_ANY_KIND, _NONE = -1, -1
 
 
 @helper
-def _pick(sizes: Indices, root: int, draw: float) -> int:
-    """A random node of a subtree. One uniform draw decides its kind, and then which one."""
-    first, functions = root + 1 - sizes[root], 0
-    for size in sizes[first : root + 1]:
-        functions += size > 1
-    wants_function = functions > 0 and draw < _FUNCTION_SHARE
-    if wants_function:
-        skipped = min(int(draw / _FUNCTION_SHARE * functions), functions - 1)
+def _pick(shapes: Shapes, root: int, kind: int, draw: float) -> int:
+    """A random node of this kind in a subtree. One uniform draw decides whether it is an inner
+    node, and then which one."""
+    first = root + 1 - shapes.sizes[root]
+    labels = shapes.labels[first : root + 1]
+    mask, label = (1, 0) if kind == _ANY_KIND else (-1, 2 * kind)
+    inner, outer = 0, 0
+    for i in range(len(labels)):
+        inner += labels[i] & mask == label + 1
+        outer += labels[i] & mask == label
+    share = _INNER_SHARE if inner and outer else min(inner, 1.0)
+    if draw < share:
+        label, skipped = label + 1, min(int(draw / share * inner), inner - 1)
     else:
-        leaves = sizes[root] - functions
-        skipped = min(int((1 - draw) / (1 - _FUNCTION_SHARE) * leaves), leaves - 1)
-    node = first - 1
-    while skipped >= 0:
-        node += 1
-        skipped -= (sizes[node] > 1) == wants_function
-    return int(node)
+        skipped = min(int((draw - share) / (1 - share) * outer), outer - 1)
+    for i in range(len(labels) if skipped >= 0 else 0):
+        skipped -= labels[i] & mask == label
+        if skipped < 0:
+            return int(first + i)
+    return _NONE
 
 
 @helper
-def _level(sizes: Indices, root: int, node: int) -> int:
+def _level(shapes: Shapes, root: int, node: int) -> int:
     level = 0
     while root != node:
-        root, level = root - 1, level + 1
-        while root - sizes[root] >= node:
-            root -= sizes[root]
+        root, level = root - 1, level + (shapes.labels[root] & 1)
+        while root - shapes.sizes[root] >= node:
+            root -= shapes.sizes[root]
     return level
 
 
@@ -52,19 +57,28 @@ def plan(
     starts: Indices,
     ends: Indices,
 ) -> None:
-    """Give each child three runs of nodes. One that would be over a limit is its parent."""
-    sizes, heights = shapes
+    """Give each child three runs of nodes. One that would be over a limit is its parent.
+
+    The donor of a subtree mutation is the last of a row of random trees, one of each kind.
+    """
+    sizes, heights, labels = shapes
     for child in range(len(methods)):
         root = parent_roots[child]
-        cut = graft = _pick(sizes, root, draws[child, 0])
+        cut = graft = _pick(shapes, root, _ANY_KIND, draws[child, 0])
+        kind = labels[cut] >> 1
         if methods[child] == SUBTREE_MUTATION:
             graft = donor_roots[child]
+            while labels[graft] >> 1 != kind:
+                graft -= sizes[graft]
         elif methods[child] == CROSSOVER or methods[child] == HOIST_MUTATION:
             source = donor_roots[child] if methods[child] == CROSSOVER else cut
-            graft = _pick(sizes, source, draws[child, 1])
+            graft = _pick(shapes, source, kind, draws[child, 1])
+            graft = cut if graft == _NONE else graft
         too_large = sizes[root] - sizes[cut] + sizes[graft] > max_size
         may_be_too_deep = heights[root] - heights[cut] + heights[graft] > max_depth
-        if too_large or (may_be_too_deep and _level(sizes, root, cut) + heights[graft] > max_depth):
+        if too_large or (
+            may_be_too_deep and _level(shapes, root, cut) + heights[graft] > max_depth
+        ):
             graft = cut
         starts[child, 0], ends[child, 0] = root + 1 - sizes[root], cut + 1 - sizes[cut]
         starts[child, 1], ends[child, 1] = graft + 1 - sizes[graft], graft + 1

@@ -1,51 +1,71 @@
-"""Grows the shapes of random trees."""
+"""Grows random derivation trees. A plain GP tree is one whose grammar has a single rule."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
-from fastgp_kernels.bytecode import Floats, Indices
+from fastgp_kernels.bytecode import Floats, Indices, Opcodes
 from fastgp_kernels.jit import kernel
+
+
+class Productions(NamedTuple):
+    """A grammar's productions. Non-terminals are numbered, and called kinds."""
+
+    arities: Indices
+    labels: Indices  # as in `trees.Shapes`
+    children: Indices  # productions x the kinds of their children
+    growths: Indices  # the fewest nodes that it needs beyond what its kind's simplest does
+    by_label: Indices  # all productions, in order of label and then of least depth
+    label_starts: Indices  # in that order
+    fitting: Indices  # labels x depths: how many can finish within that depth
+    simplest: Indices  # by kind: the shallowest production, and of those the smallest
+    least_sizes: Indices  # by kind, using those
 
 
 @kernel
 def grow(
+    rules: Productions,
+    kinds: Indices,
     depths: Indices,
     full_depths: Indices,
     max_size: int,
-    function_arities: Indices,
-    terminal_count: int,
     draws: Floats,
-    open_levels: Indices,
-    arities: NDArray[np.int32],
+    waiting: Indices,
+    nodes: Opcodes,
     offsets: Indices,
 ) -> int:
-    """Write each node's arity in postfix order, using one uniform draw a node.
+    """Write a tree of each kind in postfix order, using one uniform draw a node.
 
-    Above a tree's full depth every node is a function, and at its depth every node is a leaf. In
-    between, all functions and terminals are equally likely. Returns the number of nodes, or -1
-    if the draws ran out.
+    All productions that can finish within the tree's depth are equally likely, but above its full
+    depth only those that add depth are used. Returns the number of nodes, or -1 if the draws or
+    the rows of `waiting` ran out.
     """
     at = offsets[0] = 0
-    for tree in range(len(depths)):
-        start, waiting = at, 1
-        open_levels[0] = 0
-        while waiting:
-            if at == len(draws):
+    for tree in range(len(kinds)):
+        start, top, size = at, 0, rules.least_sizes[kinds[tree]]
+        waiting[0, 0], waiting[0, 1] = kinds[tree], 0
+        while top >= 0:
+            if at == len(draws) or top + rules.children.shape[1] >= len(waiting):
                 return -1
-            waiting -= 1
-            level = open_levels[waiting]
-            choices = len(function_arities) + (terminal_count if level >= full_depths[tree] else 0)
-            choice = int(draws[at] * choices)
-            arity = function_arities[choice] if choice < len(function_arities) else 0
-            if level == depths[tree] or at - start + 1 + waiting + arity > max_size:
-                arity = 0
-            for _ in range(arity):
-                open_levels[waiting] = level + 1
-                waiting += 1
-            arities[at] = arity
-            at += 1
-        # Prefix order, reversed, is the postfix order of the mirror image.
+            kind, level = waiting[top, 0], waiting[top, 1]
+            room = max(0, min(depths[tree] - level, rules.fitting.shape[1] - 1))
+            outer, inner = rules.fitting[2 * kind, room], rules.fitting[2 * kind + 1, room]
+            if inner and level < full_depths[tree]:
+                outer = 0
+            production = rules.simplest[kind]
+            if inner + outer:
+                choice = int(draws[at] * (inner + outer))
+                label, choice = (
+                    (2 * kind, choice) if choice < outer else (2 * kind + 1, choice - outer)
+                )
+                chosen = rules.by_label[rules.label_starts[label] + choice]
+                if size + rules.growths[chosen] <= max_size:
+                    production, size = chosen, size + rules.growths[chosen]
+            nodes[at], at, top = production, at + 1, top - 1
+            for child in range(rules.arities[production]):
+                top += 1
+                waiting[top, 0] = rules.children[production, child]
+                waiting[top, 1] = level + (rules.labels[production] & 1)
+        # The last child was always grown first, so the reverse is postfix order.
         for i in range((at - start) // 2):
-            arities[start + i], arities[at - 1 - i] = arities[at - 1 - i], arities[start + i]
+            nodes[start + i], nodes[at - 1 - i] = nodes[at - 1 - i], nodes[start + i]
         offsets[tree + 1] = at
     return at

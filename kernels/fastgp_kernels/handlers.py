@@ -14,8 +14,9 @@ from llvmlite import ir
 
 from fastgp_kernels import bytecode as bc
 from fastgp_kernels.case_errors import CASE_ERRORS
-from fastgp_kernels.cpu import BLOCK_BYTES, BLOCK_REGISTERS, CALLING_CONVENTION, REGISTER_BYTES
-from fastgp_kernels.primitives import PRIMITIVES, CorePrimitive
+from fastgp_kernels.cpu import BLOCK_BYTES, CALLING_CONVENTION
+from fastgp_kernels.machines import BITS, SCALAR, Machine
+from fastgp_kernels.primitives import PRIMITIVES
 from fastgp_kernels.vector import FLOATS, WORD, Vector, load, select, store
 
 FINISHED = -1
@@ -30,11 +31,11 @@ class Job(NamedTuple):
     block_stride: Any
     first_row: Any  # the first of a block
     end_row: Any
-    values: Any  # where predictions are written, or where float64 targets are read
-    weights: Any  # float64, from `first_weighted_row` on; earlier rows weigh 1
+    values: Any  # where predictions are written, or where targets are read
+    weights: Any  # from `first_weighted_row` on; earlier rows weigh 1
     first_weighted_row: Any
-    # Two float64: the running total of errors, and its bound. If a block would take the total
-    # past the bound, its errors and then their sum are left on the stack instead.
+    # Three float64: the running total of errors, its bound, and the sum of a block that would take
+    # the total past the bound. The errors of such a block are left on the stack.
     tally: Any
 
 
@@ -51,13 +52,9 @@ class State(NamedTuple):
     accumulator: Vector
 
 
-def register_type(width: int) -> ir.VectorType:
-    return ir.VectorType(FLOATS[width], 8 * REGISTER_BYTES // width)
-
-
-def handler_type(width: int) -> ir.FunctionType:
+def handler_type(machine: Machine) -> ir.FunctionType:
     words = [WORD] * (len(State._fields) - 1)
-    return ir.FunctionType(WORD, words + [register_type(width)] * BLOCK_REGISTERS)
+    return ir.FunctionType(WORD, words + [machine.register_type] * machine.registers)
 
 
 def call_handler(table: ir.GlobalVariable, state: State, tail: str | bool = False) -> ir.Value:
@@ -71,13 +68,13 @@ def call_handler(table: ir.GlobalVariable, state: State, tail: str | bool = Fals
 class Handler:
     """Writes one handler. A method returns the new accumulator, or nothing if it ends the block."""
 
-    def __init__(self, function: ir.Function, table: ir.GlobalVariable) -> None:
+    def __init__(self, function: ir.Function, table: ir.GlobalVariable, machine: Machine) -> None:
         self.builder = builder = ir.IRBuilder(function.append_basic_block())
-        self.table = table
-        words = [Vector(builder, word) for word in function.args[:-BLOCK_REGISTERS]]
-        self.accumulator = Vector(builder, *function.args[-BLOCK_REGISTERS:])
+        self.table, self.machine = table, machine
+        words = [Vector(builder, word) for word in function.args[: -machine.registers]]
+        self.accumulator = Vector(builder, *function.args[-machine.registers :])
         self.state = State._make([*words, self.accumulator])
-        self.rows_per_block = self.accumulator.lanes * BLOCK_REGISTERS
+        self.rows_per_block = machine.block_rows
 
     def generate(self, emit: Callable[["Handler"], Vector | None]) -> None:
         result = emit(self)
@@ -95,13 +92,16 @@ class Handler:
         return self.state.stack + self._field(bc.SLOT) + above * BLOCK_BYTES
 
     def _load_block(self, address: Vector) -> Vector:
-        return load(address, self.accumulator.type, BLOCK_REGISTERS)
+        return load(address, self.accumulator.type, self.machine.registers)
 
     def operand(self, place: int, field: int = bc.OPERAND) -> Vector:
         operand = self._field(field)
         if place == bc.IN_CONSTANT:
-            constant = operand.from_bits().to_float(self.accumulator.width)
-            return constant.spread(self.accumulator.lanes, BLOCK_REGISTERS)
+            if self.machine == BITS:
+                constant = (~operand.from_bits().equals(0)).cast("sext", WORD)
+            else:
+                constant = operand.from_bits().to_float(self.accumulator.width)
+            return constant.spread(self.accumulator.lanes, self.machine.registers)
         base = self.state.block if place == bc.IN_COLUMN else self.state.stack
         return self._load_block(base + operand)
 
@@ -113,16 +113,23 @@ class Handler:
         store(self._slot(), self.operand(place))
         return self.accumulator
 
-    def apply(self, primitive: CorePrimitive, form: int) -> Vector:
+    def apply(self, function: Callable[..., Vector], arity: int, form: int) -> Vector:
         if form == bc.STACKED:
-            earlier = [self._load_block(self._slot(i)) for i in range(primitive.arity - 1)]
-            return primitive.vector(*earlier, self.accumulator)
+            earlier = [self._load_block(self._slot(i)) for i in range(arity - 1)]
+            return function(*earlier, self.accumulator)
         if form >= bc.LEAVES:
             first, second = divmod(form - bc.LEAVES, 2)
-            return primitive.vector(self.push(first), self.operand(second, bc.SECOND_OPERAND))
+            return function(self.push(first), self.operand(second, bc.SECOND_OPERAND))
         if form >= bc.SWAPPED:
-            return primitive.vector(self.operand(form - bc.SWAPPED), self.accumulator)
-        return primitive.vector(self.accumulator, self.operand(form))
+            return function(self.operand(form - bc.SWAPPED), self.accumulator)
+        return function(self.accumulator, self.operand(form))
+
+    def output(self) -> Vector:
+        row_bytes = self.state.row * (self.accumulator.width // 8)
+        store(
+            read_job(self.state.job).values + row_bytes + self._field(bc.OPERAND), self.accumulator
+        )
+        return self.accumulator
 
     def write(self) -> None:
         job, row, item_bytes = read_job(self.state.job), self.state.row, self.accumulator.width // 8
@@ -132,7 +139,7 @@ class Handler:
             self._copy_bytes(destination, self.state.stack, rows_left * item_bytes)
             self.builder.ret(WORD(FINISHED))
         store(destination, self.accumulator)
-        self._next_block(job)
+        self.next_block()
 
     def _copy_bytes(self, destination: Vector, source: Vector, count: Vector) -> None:
         pointer = ir.IntType(8).as_pointer()
@@ -152,18 +159,28 @@ class Handler:
         weights = load(job.weights + (row - job.first_weighted_row) * 8, *shape)
         self._add_to_total(job, select(weights > 0, weights * errors, 0))
 
+    def count_errors(self) -> None:
+        """Targets and weights are bits too."""
+        job, row = read_job(self.state.job), self.state.row
+        wrong = self.accumulator ^ self._load_block(job.values + (row >> 3))
+        with self.builder.if_then((row < job.first_weighted_row).value):
+            self._add_to_total(job, wrong)
+        weights = self._load_block(job.weights + ((row - job.first_weighted_row) >> 3))
+        self._add_to_total(job, wrong & weights)
+
     def _add_to_total(self, job: Job, errors: Vector) -> None:
-        block_sum = errors.sum()
+        block_sum = errors.sum() if errors.is_float else errors.call("ctpop").sum().to_float(64)
         total = load(job.tally, FLOATS[64]) + block_sum
         crossed = ~(total <= load(job.tally + 8, FLOATS[64]))  # true of NaN too
         with self.builder.if_then(crossed.value, likely=False):
             store(self.state.stack, errors)
-            store(self.state.stack + self.rows_per_block * 8, block_sum)
+            store(job.tally + 16, block_sum)
             self.builder.ret(self.state.row.value)
         store(job.tally, total)
-        self._next_block(job)
+        self.next_block()
 
-    def _next_block(self, job: Job) -> None:
+    def next_block(self) -> None:
+        job = read_job(self.state.job)
         row, block = self.state.row + self.rows_per_block, self.state.block + job.block_stride
         with self.builder.if_then((row < job.end_row).value, likely=True):
             unset = self.accumulator.like(0)
@@ -171,15 +188,23 @@ class Handler:
         self.builder.ret(WORD(FINISHED))
 
 
-def handlers() -> Iterator[tuple[int, int, Callable[[Handler], Vector | None]]]:
+def handlers(machine: Machine) -> Iterator[tuple[int, int, Callable[[Handler], Vector | None]]]:
     """Every handler: its operation, its form, and what writes it."""
     for place in range(bc.PLACES):
         yield bc.LOAD, place, partial(Handler.operand, place=place)
         yield bc.PUSH, place, partial(Handler.push, place=place)
         yield bc.COPY, place, partial(Handler.copy, place=place)
     for opcode, primitive in enumerate(PRIMITIVES, bc.FIRST_PRIMITIVE):
-        for form in range(bc.STACKED) if bc.READS_OPERAND[opcode] else [bc.STACKED]:
-            yield opcode, form, partial(Handler.apply, primitive=primitive, form=form)
-    yield bc.WRITE, 0, Handler.write
-    for name, operation in bc.SUM_ERRORS.items():
-        yield operation, 0, partial(Handler.sum_errors, case_error=CASE_ERRORS[name])
+        if function := primitive.bits if machine == BITS else primitive.vector:
+            apply = partial(Handler.apply, function=function, arity=primitive.arity)
+            for form in range(bc.STACKED) if bc.READS_OPERAND[opcode] else [bc.STACKED]:
+                yield opcode, form, partial(apply, form=form)
+    if machine == BITS:
+        yield bc.SUM_ERRORS["absolute"], 0, Handler.count_errors
+        return
+    yield bc.OUTPUT, 0, Handler.output
+    yield bc.NEXT, 0, Handler.next_block
+    if machine != SCALAR:
+        yield bc.WRITE, 0, Handler.write
+        for name, operation in bc.SUM_ERRORS.items():
+            yield operation, 0, partial(Handler.sum_errors, case_error=CASE_ERRORS[name])

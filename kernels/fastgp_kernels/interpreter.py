@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 
 from fastgp_kernels.bytecode import FORMS
-from fastgp_kernels.cpu import BLOCK_BYTES, BLOCK_REGISTERS, CALLING_CONVENTION
+from fastgp_kernels.cpu import CALLING_CONVENTION
 from fastgp_kernels.handlers import (
     Handler,
     Job,
@@ -17,62 +17,53 @@ from fastgp_kernels.handlers import (
     handler_type,
     handlers,
     read_job,
-    register_type,
 )
-from fastgp_kernels.jit import compile_callback, intrinsic
+from fastgp_kernels.jit import compile_callback, intrinsic, named
+from fastgp_kernels.machines import Machine
 from fastgp_kernels.vector import WORD, Vector
 
 _JOB = types.NamedUniTuple(types.int64, len(Job._fields), Job)
 
 
-def _handler_table(module: ir.Module, width: int) -> ir.GlobalVariable:
-    kind = handler_type(width)
-    numbered = {operation * FORMS + form: emit for operation, form, emit in handlers()}
+def _handler_table(module: ir.Module, machine: Machine) -> ir.GlobalVariable:
+    kind = handler_type(machine)
+    numbered = {operation * FORMS + form: emit for operation, form, emit in handlers(machine)}
     entries = [kind.as_pointer()(None)] * (max(numbered) + 1)
     table = ir.GlobalVariable(module, ir.ArrayType(kind.as_pointer(), len(entries)), "handlers")
     for number, emit in numbered.items():
         function = entries[number] = ir.Function(module, kind, f"handler_{number}")
         function.linkage, function.calling_convention = "internal", CALLING_CONVENTION
         function.attributes.add("nounwind")
-        Handler(function, table).generate(emit)
+        Handler(function, table, machine).generate(emit)
     table.linkage, table.global_constant = "internal", True
     table.initializer = table.value_type(entries)
     return table
 
 
-def _start(job_address: Vector, width: int) -> ir.Value:
+def _start(job_address: Vector, machine: Machine) -> ir.Value:
     builder, job = job_address.builder, read_job(job_address)
-    rows_per_block = 8 * BLOCK_BYTES // width
-    block = job.blocks + (job.first_row >> (rows_per_block.bit_length() - 1)) * job.block_stride
-    unset = Vector(builder, *[register_type(width)(None)] * BLOCK_REGISTERS)
+    block = job.blocks + (job.first_row >> (machine.block_rows.bit_length() - 1)) * job.block_stride
+    unset = Vector(builder, *[machine.register_type(None)] * machine.registers)
     state = State(job.instructions, block, job.stack, job.first_row, job_address, unset)
-    return call_handler(_handler_table(builder.module, width), state)
-
-
-@intrinsic
-def _interpret(_: Any, job_address: Any, width: Any) -> Any:
-    if not isinstance(width, types.IntegerLiteral):
-        return None  # numba then asks again with the literal
-
-    def generate(_: Any, builder: ir.IRBuilder, __: Any, arguments: Any) -> ir.Value:
-        return _start(Vector(builder, arguments[0]), width.literal_value)
-
-    return types.int64(job_address, width), generate
-
-
-def _interpret_float32(job_address: int) -> Any:
-    return _interpret(job_address, 32)
-
-
-def _interpret_float64(job_address: int) -> Any:
-    return _interpret(job_address, 64)
+    return call_handler(_handler_table(builder.module, machine), state)
 
 
 @cache
-def interpreter(width: int) -> Any:
-    """The interpreter for floats of this many bits. Kernels `run` it by its `address`."""
-    function = _interpret_float32 if width == 32 else _interpret_float64
-    return compile_callback(function, types.int64(types.int64))
+def interpreter(machine: Machine) -> Any:
+    """Machine code that kernels `run` by its `address`."""
+
+    @intrinsic
+    def start(_: Any, job_address: Any) -> Any:
+        def generate(_: Any, builder: ir.IRBuilder, __: Any, arguments: Any) -> ir.Value:
+            return _start(Vector(builder, arguments[0]), machine)
+
+        return types.int64(job_address), generate
+
+    @named(f"interpret_{machine.name}")
+    def interpret(job_address: int) -> Any:
+        return start(job_address)
+
+    return compile_callback(interpret, types.int64(types.int64))
 
 
 @intrinsic

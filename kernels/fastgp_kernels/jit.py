@@ -36,6 +36,10 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         name = f"{self._impl.filename_base}-{_source_digest()}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, _source_digest())
 
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # Without the closure, which differs in every process. The file's name stands for it.
+        return sig, codegen.magic_tuple()
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # The base class first loads the whole compiler, which takes longer than all the rest
         # of start-up. Code that needs no numba runtime can do without.
@@ -46,6 +50,16 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
 def _keep_on_disk(compiled: Any, function: Callable[..., Any]) -> None:
     with suppress(RuntimeError):  # no writable folder: compile in each process
         compiled._cache = _KernelCache(function)
+
+
+def named(name: str) -> Callable[[Function], Function]:
+    """Gives each function that a factory makes its own symbol and cache file."""
+
+    def rename(function: Function) -> Function:
+        function.__name__ = function.__qualname__ = name
+        return function
+
+    return rename
 
 
 def kernel(function: Function) -> Function:

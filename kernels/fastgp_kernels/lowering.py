@@ -82,6 +82,12 @@ def lower(
             entries[top, 0], entries[top, 1] = entries[source, 0], entries[source, 1]
             continue
 
+        if opcode == bc.ASSIGN:
+            at = _load(code, at, entries, top, held)
+            at = _emit(code, at, bc.OUTPUT * bc.FORMS, top, int(operand) * BLOCK_BYTES)
+            top, held = top - 1, _EMPTY
+            continue
+
         if opcode == bc.SLIDE:
             at = _load(code, at, entries, top, held)
             top -= int(operand)
@@ -108,5 +114,5 @@ def lower(
         # The result will be in this slot by the time anything reads it from memory.
         held, entries[top, 0], entries[top, 1] = top, bc.IN_SLOT, top * BLOCK_BYTES
 
-    at = _load(code, at, entries, top, held)
+    at = _load(code, at, entries, top, held)  # nothing, if every value has been assigned
     return _emit(code, at, ending * bc.FORMS, top, top)

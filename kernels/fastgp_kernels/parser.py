@@ -50,6 +50,7 @@ _KINDS[list(b" \t\r\n")] = _BLANK
 _KINDS[list(b"0123456789")] = _DIGIT
 _KINDS[[byte for byte in range(256) if byte >= 128 or chr(byte).isidentifier()]] = _LETTER
 _OPEN, _CLOSE, _COMMA, _POINT, _PLUS, _MINUS, _QUOTE, _SPACE, _ZERO, _E, _X = b"(),.+-` 0ex"
+_SEMICOLON = ord(";")
 _COMPARISON, _PREFIX, _POWER = map(
     int, (Precedence.COMPARISON, Precedence.PREFIX, Precedence.POWER)
 )
@@ -200,7 +201,7 @@ def parse(
 
             opcode, precedence = NOTHING, 0
             at += 1
-            if start < end and byte != _CLOSE and byte != _COMMA:
+            if start < end and byte != _CLOSE and byte != _COMMA and byte != _SEMICOLON:
                 opcode = _meaning(words, text, start, start + 2, INFIX)
                 if opcode == NOTHING:
                     opcode = _meaning(words, text, start, at, INFIX)
@@ -225,10 +226,12 @@ def parse(
                 top, wants_value = top + 1, True
                 pending[top, _OPCODE], pending[top, _PRECEDENCE] = opcode, precedence
                 pending[top, _START] = start
-            elif start == end:
+            elif start == end or byte == _SEMICOLON:
                 if top >= 0:
                     return Fault.UNCLOSED.value, pending[top, _START], pending[top, _START] + 1
-                break
+                if start == end:
+                    break
+                wants_value = True
             elif byte == _COMMA:
                 if top < 0 or pending[top, _OPCODE] == NOTHING:
                     return Fault.STRAY_COMMA.value, start, at

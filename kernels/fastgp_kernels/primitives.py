@@ -38,6 +38,7 @@ class CorePrimitive:
     precedence: Precedence = Precedence.CALL
     ulps: int = 0  # the largest error, in units in the last place; 0 is NumPy's result exactly
     bulky: bool = False  # too much code to repeat for each kind of operand
+    bits: Callable[..., Vector] | None = None  # on truth values packed into integers
 
 
 def _true(x: Vector) -> Vector:
@@ -51,6 +52,7 @@ def _predicate(
     numpy: Callable[..., Any],
     symbol: str = "",
     precedence: Precedence = Precedence.CALL,
+    bits: Callable[..., Vector] | None = None,
 ) -> CorePrimitive:
     """A primitive that gives 1 for true and 0 for false."""
     return CorePrimitive(
@@ -60,7 +62,19 @@ def _predicate(
         lambda *x: numpy(*x).astype(np.result_type(*x)),
         symbol,
         precedence,
+        bits=bits,
     )
+
+
+def _logical(
+    name: str,
+    arity: int,
+    bits: Callable[..., Vector],
+    numpy: Callable[..., Any],
+    symbol: str = "",
+    precedence: Precedence = Precedence.CALL,
+) -> CorePrimitive:
+    return _predicate(name, arity, lambda *x: bits(*map(_true, x)), numpy, symbol, precedence, bits)
 
 
 def _keeping_nan(pick: Callable[[Vector, Vector], Vector]) -> Callable[..., Vector]:
@@ -90,13 +104,21 @@ PRIMITIVES = (
     _predicate("le", 2, operator.le, np.less_equal, "<=", _P.COMPARISON),
     _predicate("gt", 2, operator.gt, np.greater, ">", _P.COMPARISON),
     _predicate("ge", 2, operator.ge, np.greater_equal, ">=", _P.COMPARISON),
-    _predicate("eq", 2, Vector.equals, np.equal, "==", _P.COMPARISON),
-    _predicate("ne", 2, lambda a, b: ~a.equals(b), np.not_equal, "!=", _P.COMPARISON),
-    _predicate("and", 2, lambda a, b: _true(a) & _true(b), np.logical_and, "&", _P.AND),
-    _predicate("or", 2, lambda a, b: _true(a) | _true(b), np.logical_or, "|", _P.OR),
-    _predicate("xor", 2, lambda a, b: _true(a) ^ _true(b), np.logical_xor),
-    _predicate("not", 1, lambda a: a.equals(0), np.logical_not, "~", _P.PREFIX),
-    CorePrimitive("where", 3, lambda c, a, b: select(_true(c), a, b), np.where),
+    _predicate("eq", 2, Vector.equals, np.equal, "==", _P.COMPARISON, lambda a, b: ~(a ^ b)),
+    _predicate("ne", 2, lambda a, b: ~a.equals(b), np.not_equal, "!=", _P.COMPARISON, operator.xor),
+    _logical("and", 2, operator.and_, np.logical_and, "&", _P.AND),
+    _logical("or", 2, operator.or_, np.logical_or, "|", _P.OR),
+    _logical("xor", 2, operator.xor, np.logical_xor),
+    _logical("nand", 2, lambda a, b: ~(a & b), lambda a, b: ~np.logical_and(a, b)),
+    _logical("nor", 2, lambda a, b: ~(a | b), lambda a, b: ~np.logical_or(a, b)),
+    _logical("not", 1, operator.invert, np.logical_not, "~", _P.PREFIX),
+    CorePrimitive(
+        "where",
+        3,
+        lambda c, a, b: select(_true(c), a, b),
+        np.where,
+        bits=lambda c, a, b: (c & a) | (~c & b),
+    ),
     CorePrimitive(
         "pdiv",
         2,

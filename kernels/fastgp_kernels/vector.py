@@ -135,6 +135,8 @@ class Vector:
 
     def spread(self, lanes: int, registers: int) -> Vector:
         """One number, repeated."""
+        if lanes == 1:
+            return Vector(self.builder, *self.registers * registers)
         single = self.builder.bitcast(self.value, ir.VectorType(self.element, 1))
         return Vector(self.builder, *[self._shuffle(single, [0] * lanes)] * registers)
 

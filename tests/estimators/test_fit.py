@@ -3,8 +3,9 @@ import pytest
 
 import fastgp
 from fastgp.estimators.formula_search import find_formula
-from fastgp.estimators.table_fit import fit_table, hold_out
+from fastgp.estimators.table_fit import fit_table
 from fastgp.estimators.weighted_sums import WeightedSum, substitute, to_program, variable
+from fastgp.problems.regression import hold_out
 from fastgp.tables.table import Table
 from tests import reference
 from tests.real_tables import DATA, TABLES, linear_r2

@@ -44,7 +44,7 @@ def test_bytecode_is_copied_and_frozen():
         ([0], [0.5], [0, 1], "not a column"),
         ([0], [np.nan], [0, 1], "not a column"),
         ([0, 0, ADD], [0, 0, 0], [0, 1, 3], "node 1 of program 1 has too few"),
-        ([0, 0], [0, 0], [0, 2], "more than one value"),
+        ([0, 0, 0], [0, 0, 0], [0, 1, 3], "another number of outputs"),
         ([0], [0, 0], [0, 1], "1 opcodes but 2 operands"),
         ([0], [0], [0, 5], "offsets"),
         ([0], [0], [0, 0, 1], "offsets"),

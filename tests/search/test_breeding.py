@@ -4,34 +4,41 @@ import numpy as np
 import pytest
 
 import fastgp
-from fastgp.search.breeding import TreeBreeder
+from fastgp.evaluation.matching import Interface
+from fastgp.programs.registry import registry
+from fastgp.search.breeding import Breeder
 from fastgp.search.selection import tournaments
 from fastgp.search.settings import Settings
+from fastgp_kernels.bytecode import CONSTANT, Packed
 
 METHODS = ["p_crossover", "p_subtree_mutation", "p_hoist_mutation", "p_point_mutation"]
 
 
-def breeder(**settings):
-    return TreeBreeder(Settings(**settings), 2, None, np.random.default_rng(0))
+def first_generation(count, **settings):
+    breeder = Breeder(Interface(2, None), Settings(**settings), np.random.default_rng(0))
+    return breeder.language.express(breeder.random.ramped(count))
 
 
-def children(method, parent, donor="x0", **settings):
-    only = dict.fromkeys(METHODS, 0) | {method: 1}
-    population = fastgp.Population([parent, donor])
-    bred = breeder(**only, **settings).children(
-        population, 4000, lambda n: np.repeat([0, 1], n // 2)
-    )
-    return Counter(map(str, bred))
+def children(method, parent, donor="x0", function_set=("add", "sin", "cos"), **settings):
+    only = dict.fromkeys(METHODS, 0) | {method: 1, "function_set": function_set}
+    breeder = Breeder(Interface(2, None), Settings(**only, **settings), np.random.default_rng(0))
+    opcodes, operands, offsets = fastgp.Population([parent, donor]).packed
+    # The productions are x0, x1, a constant, and then the functions.
+    numbers = {registry[name].opcode: i for i, name in enumerate(function_set, 3)} | {CONSTANT: 2}
+    nodes = [numbers.get(code, column) for code, column in zip(opcodes, operands, strict=True)]
+    genomes = Packed(np.array(nodes, np.int32), operands, offsets)
+    bred = breeder.children(genomes, 4000, lambda n: np.repeat([0, 1], n // 2))
+    return Counter(map(str, breeder.language.express(bred)))
 
 
 def test_ramped_half_and_half():
-    full = breeder(init_method="full", max_size=None).first_generation(50)
+    full = first_generation(50, init_method="full", max_size=None)
     assert Counter((p.depth, p.size) for p in full) == {
         (d, 2 ** (d + 1) - 1): 10 for d in range(2, 7)
     }
-    grown = breeder(init_method="grow", max_size=None).first_generation(500)
+    grown = first_generation(500, init_method="grow", max_size=None)
     assert {program.depth for program in grown} == {1, 2, 3, 4, 5, 6}
-    mixed = breeder(init_depth=(6, 6), max_size=None).first_generation(1000)
+    mixed = first_generation(1000, init_depth=(6, 6), max_size=None)
     assert np.mean(mixed.sizes == 127) == pytest.approx(0.5, abs=0.05)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fastgp
-from fastgp.problems.benchmarks import BENCHMARKS
+from fastgp.problems.benchmarks import REGRESSIONS
 from tests.reference import ALL_FUNCTIONS
 
 
@@ -36,7 +36,7 @@ def test_named_problems(name, solution, shape, span):
     assert fastgp.Evaluator(problem.X, problem.y).score(solution).loss[0] < 1e-13
 
 
-@pytest.mark.parametrize("name", BENCHMARKS)
+@pytest.mark.parametrize("name", REGRESSIONS)
 def test_the_returned_loss_is_exact_and_work_is_saved(name):
     problem = fastgp.problem(name, random_state=2)
     result = fastgp.evolve(problem, random_state=2, generations=15)
@@ -77,7 +77,7 @@ def test_sorted_rows_are_shuffled_with_their_weights():
     X = np.arange(1000.0)[:, None]
     problem = fastgp.Regression(X, np.where(X < 500, X, 1e6), sample_weight=X[:, 0] < 500)
     assert fastgp.evolve(problem, generations=3, random_state=0).loss == 0
-    first_rows = problem.evaluator(np.random.default_rng(0), "float64", 1).predict("x0")[0, :50]
+    first_rows = problem.scorer(np.random.default_rng(0)).table.inputs()[:50]
     assert first_rows.max() > 900
 
 

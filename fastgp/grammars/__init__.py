@@ -1,0 +1,1 @@
+"""Grammars in Backus-Naur form, and the trees that they derive."""

@@ -1,0 +1,29 @@
+"""A grammar of formulas."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from fastgp.grammars.bnf import read_rules
+
+
+class Grammar:
+    """From BNF text. With `protected`, its `/`, `log` and `sqrt` mean `pdiv`, `plog` and `psqrt`.
+
+    `columns` is the number that PonyGE2's `GE_RANGE:dataset_n_vars` stands for.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        dialect: str = "ponyge2",
+        protected: bool = False,
+        columns: int | None = None,
+    ) -> None:
+        self.rules, self.protected = read_rules(text, dialect, columns), protected
+
+    @classmethod
+    def read(cls, path: str | Path, **options: Any) -> Self:
+        try:
+            return cls(Path(path).read_text(encoding="utf-8-sig"), **options)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None

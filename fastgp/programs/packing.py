@@ -1,0 +1,43 @@
+"""Cutting and joining packed trees. Callers pass only runs of nodes that exist."""
+
+from typing import Any
+
+import numpy as np
+
+from fastgp_kernels import trees
+from fastgp_kernels.bytecode import Indices, Opcodes, Packed
+
+
+def frozen(packed: Packed) -> Packed:
+    """Read-only, like validated bytecode. numba would compile again for writable arrays."""
+    for array in packed:
+        array.flags.writeable = False
+    return packed
+
+
+def concatenate(first: Packed, second: Packed) -> Packed:
+    both = Packed(
+        np.concatenate([first.opcodes, second.opcodes]),
+        np.concatenate([first.operands, second.operands]),
+        np.concatenate([first.offsets, second.offsets[1:] + first.offsets[-1]]),
+    )
+    return frozen(both)
+
+
+def assemble(source: Packed, starts: Indices, ends: Indices) -> Packed:
+    """New trees made of runs of nodes. Row i of both arrays gives the runs of tree i."""
+    nodes = (ends - starts).sum()
+    out = Packed(np.empty(nodes, np.int32), np.empty(nodes), np.empty(len(starts) + 1, np.int64))
+    trees.gather(source, starts, ends, out)
+    return frozen(out)
+
+
+def take(source: Packed, index: Any) -> Packed:
+    starts, ends = source.offsets[:-1][index], source.offsets[1:][index]
+    return assemble(source, starts[:, None].copy(), ends[:, None].copy())
+
+
+def measure(opcodes: Opcodes, arities: Indices, labels: Indices) -> trees.Shapes:
+    shapes = trees.Shapes(*np.empty((3, len(opcodes)), np.int64))
+    trees.measure(opcodes, arities, labels, shapes)
+    return shapes
