@@ -1,0 +1,1 @@
+"""Many runs: spreading them over cores, keeping them, and comparing them."""
