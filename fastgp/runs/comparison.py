@@ -1,0 +1,114 @@
+"""Tries each termination rule on the same seeds, and says what the difference shows."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+from fastgp.problems.problem import Problem
+from fastgp.programs.composites import primitive
+from fastgp.programs.registry import registry
+from fastgp.runs.batch import run_all
+from fastgp.runs.statistics import LEVEL, Estimate, estimate, ratio_of_means, signed_rank
+from fastgp.runs.store import Record, RunKey
+from fastgp.runs.trials import trial
+from fastgp.search.loop import TERMINATIONS
+
+BASELINE = "none"
+_FEWEST_RUNS = 6  # with fewer, the test cannot reach its level
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One rule's medians over the runs."""
+
+    seconds: Estimate
+    work: Estimate
+    error: Estimate
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: int
+    held_out: bool  # whether errors are on unseen cases, or on those searched on
+    rules: dict[str, Outcome]
+    verdicts: dict[str, str]  # on each rule, against full evaluation
+    records: dict[str, list[Record]]
+
+    def __str__(self) -> str:
+        rows = [[rule, *map(str, vars(outcome).values())] for rule, outcome in self.rules.items()]
+        error = "held-out error" if self.held_out else "error (no cases to hold out)"
+        table = tabulate(rows, ["rule", "seconds", "work, nodes x cases", error])
+        verdicts = "\n".join(f"{rule}: {verdict}" for rule, verdict in self.verdicts.items())
+        return f"Medians of {self.runs} runs, with 95% intervals.\n\n{table}\n\n{verdicts}"
+
+
+def compare(
+    problem: Problem | str,
+    runs: int = 20,
+    random_state: int = 0,
+    n_jobs: int | None = 1,
+    progress: bool = False,
+    **settings: Any,
+) -> Comparison:
+    """Search `problem`, or a named one, with each rule. `settings` are passed on to `evolve`."""
+    composites = [entry for entry in registry.by_name.values() if entry.formula]
+
+    def run(seed: int, termination: str) -> Record:
+        for entry in composites:  # a worker process has not seen them
+            primitive(entry.name, entry.formula, entry.arguments)
+        return trial(problem, seed, termination=termination, **settings)
+
+    return compare_rules(run, runs, random_state, n_jobs, progress)
+
+
+def compare_rules(
+    run: Callable[[int, str], Record],
+    runs: int,
+    first_seed: int,
+    n_jobs: int | None,
+    progress: bool,
+) -> Comparison:
+    if operator.index(runs) < _FEWEST_RUNS:
+        raise ValueError(
+            f"fewer than {_FEWEST_RUNS} runs cannot show a difference; {runs} were asked for"
+        )
+    rules = sorted(TERMINATIONS, key=lambda rule: rule != BASELINE)
+    keys = [RunKey("", rule, first_seed + index) for index in range(runs) for rule in rules]
+    done = run_all(lambda key: run(key.seed, key.arm), keys, n_jobs, progress=progress)
+    records = {rule: [done[key] for key in keys if key.arm == rule] for rule in rules}
+    held_out = all(record["held_out_loss"] is not None for record in done.values())
+    fields = ("seconds", "work", "held_out_loss" if held_out else "loss")
+    samples = {rule: [[r[field] for r in records[rule]] for field in fields] for rule in rules}
+    return Comparison(
+        runs,
+        held_out,
+        {rule: Outcome(*(estimate(np.median, s) for s in samples[rule])) for rule in rules},
+        {rule: verdict(samples[rule], samples[BASELINE]) for rule in rules if rule != BASELINE},
+        records,
+    )
+
+
+def verdict(rule: list[list[float]], full: list[list[float]]) -> str:
+    """Each argument holds the runs' seconds, work and errors."""
+    speed, saving = (estimate(ratio_of_means, full[i], rule[i]) for i in (0, 1))
+    p_value, is_lower = signed_rank(rule[2], full[2])
+    faster, slower = speed.low > 1, speed.high < 1
+    better, worse = p_value < LEVEL and is_lower, p_value < LEVEL and not is_lower
+    if (faster or better) and (slower or worse):
+        advice = "a trade-off"
+    elif faster or better:
+        advice = "use it"
+    elif slower or worse:
+        advice = "use full evaluation"
+    else:
+        advice = "no difference shown"
+    time = "faster" if faster else "slower" if slower else "no difference shown"
+    error = "lower" if better else "higher" if worse else "no difference shown"
+    return (
+        f"{advice}. Time: {time}; full evaluation takes {speed} times as long, and does {saving} "
+        f"times the work. Error: {error} (p = {p_value:.2g})."
+    )

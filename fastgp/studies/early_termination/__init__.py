@@ -1,0 +1,1 @@
+"""Park, Kim and McKay, "Cutting Evaluation Costs: An Investigation into Early Termination"."""
