@@ -4,6 +4,8 @@ import sys
 import pytest
 from hypothesis import settings
 
+from fastgp.cli import main
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -22,5 +24,14 @@ def new_process():
         done = subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
+
+    return run
+
+
+@pytest.fixture
+def command(capsys):
+    def run(*arguments):
+        status = main(list(map(str, arguments)))
+        return status, *capsys.readouterr()
 
     return run

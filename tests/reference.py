@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from fastgp import BestSoFar
 from fastgp.evaluation.matching import Interface
 from fastgp.search.breeding import Breeder
 from fastgp.search.settings import Settings
@@ -23,8 +24,13 @@ def random_programs(count, functions=ALL_FUNCTIONS, columns=3, seed=0, depths=(0
     return breeder.language.express(breeder.random.ramped(count))
 
 
-@np.errstate(all="ignore")
 def predict(program, X):
+    (only,) = outputs(program, X)
+    return only
+
+
+@np.errstate(all="ignore")
+def outputs(program, X):
     stack = []
     for opcode, operand in zip(program.opcodes, program.operands, strict=True):
         if opcode == VARIABLE:
@@ -34,16 +40,16 @@ def predict(program, X):
         else:
             entry = PRIMITIVES[opcode - FIRST_PRIMITIVE]
             stack[-entry.arity :] = [entry.numpy(*stack[-entry.arity :])]
-    return stack.pop()
+    return stack
 
 
-def score(outputs, y, loss, weights=None, bound=math.inf):
+def score(predictions, y, loss, weights=None, bound=math.inf):
     """One program's loss, cases and exactness, a case at a time. `bound` is on the total."""
     weights = [1.0] * len(y) if weights is None else weights.tolist()
     used = [case for case, weight in enumerate(weights) if weight > 0]
     total = seen = 0.0
     for case in used:
-        difference = float(outputs[case]) - float(y[case])
+        difference = float(predictions[case]) - float(y[case])
         total += weights[case] * (difference * difference if "mse" in loss else abs(difference))
         seen += weights[case]
         cases = len(y) if case == used[-1] else case + 1
@@ -57,8 +63,22 @@ def score(outputs, y, loss, weights=None, bound=math.inf):
 
 def score_best_so_far(predictions, y, loss, weights=None):
     bound, rows = math.inf, []
-    for outputs in predictions:
-        *row, total = score(outputs, y, loss, weights, bound)
+    for predicted in predictions:
+        *row, total = score(predicted, y, loss, weights, bound)
         bound = min(bound, total)
         rows.append(row)
     return tuple(map(np.array, zip(*rows, strict=True)))
+
+
+def assert_follows_the_rule(problem, programs, errors, loss="sae"):
+    """`errors` has each program's signed error on each case."""
+    zeros = np.zeros(len(errors[0]))
+    full = [score(row, zeros, loss)[0] for row in errors]
+    np.testing.assert_allclose(problem.score(programs).loss, full, rtol=1e-9)
+    losses, cases, exact = score_best_so_far(errors, zeros, loss)
+    assert 0 < exact.sum() < len(exact)
+    for n_jobs in (1, 2):
+        scores = problem.score(programs, BestSoFar(), n_jobs)
+        np.testing.assert_allclose(scores.loss, losses, rtol=1e-9)
+        np.testing.assert_array_equal(scores.cases, cases)
+        np.testing.assert_array_equal(scores.exact, exact)

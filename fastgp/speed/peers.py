@@ -16,7 +16,7 @@ from fastgp_kernels.primitives import PRIMITIVES
 Predictor: TypeAlias = Callable[[NDArray[Any]], object]
 
 
-def _fold(program: Program, leaf: Callable[[int, float], Any], apply: Callable[..., Any]) -> Any:
+def fold(program: Program, leaf: Callable[[int, float], Any], apply: Callable[..., Any]) -> Any:
     stack: list[Any] = []
     for opcode, operand in zip(program.opcodes.tolist(), program.operands.tolist(), strict=True):
         if opcode in (VARIABLE, CONSTANT):
@@ -47,7 +47,7 @@ def numpy_predictor(population: Population, X: NDArray[Any]) -> Predictor:
             return f"({entry.symbol.join(arguments)})"
         return f"_{entry.name}({', '.join(arguments)})"
 
-    functions = [eval(f"lambda: {_fold(tree, leaf, apply)}", namespace) for tree in population]
+    functions = [eval(f"lambda: {fold(tree, leaf, apply)}", namespace) for tree in population]
 
     @np.errstate(all="ignore")
     def predict(out: NDArray[Any]) -> None:
@@ -81,7 +81,7 @@ def operon_predictor(population: Population, X: NDArray[Any]) -> Predictor:
         # Operon's postfix order has the first operand last.
         return [*(node for nodes in reversed(arguments) for node in nodes), pyoperon.Node(kind)]
 
-    trees = [pyoperon.Tree(_fold(tree, leaf, apply)).UpdateNodes() for tree in population]
+    trees = [pyoperon.Tree(fold(tree, leaf, apply)).UpdateNodes() for tree in population]
 
     def predict(out: NDArray[Any]) -> None:
         pyoperon.EvaluateTrees(trees, dataset, pyoperon.Range(0, len(columns)), out.reshape(-1), 1)

@@ -8,19 +8,9 @@ import numpy as np
 import pytest
 
 import fastgp
-from fastgp.cli import main
 from tests.real_tables import DATA
 
 QUICK = ["--population-size", "200", "--generations", "5"]
-
-
-@pytest.fixture
-def command(capsys):
-    def run(*arguments):
-        status = main(list(map(str, arguments)))
-        return status, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture
@@ -65,6 +55,27 @@ def test_run_is_the_library_call(command):
     assert command("run", "Trg1", "--seed", 3)[1].startswith(f"y = {result.best}\n")
 
 
+def test_run_prints_an_equation_for_each_state(command):
+    algae, zooplankton, _, loss, _ = command("run", "Lake", *QUICK)[1].splitlines()
+    rates = f"{algae.removeprefix('dba/dt = ')}; {zooplankton.removeprefix('dbz/dt = ')}"
+    assert loss == f"RMSE {fastgp.problem('Lake', 0).score(rates).loss[0]:.6g} on 2424 cases."
+
+
+def test_run_with_a_grammar_file(command, tmp_path):
+    (path := tmp_path / "horner.bnf").write_text("<p> ::= x0 | x0*(1 + <p>)")
+    run = json.loads(command("run", "Qrt", "--grammar", path, "--json", *QUICK)[1])
+    assert run["formula"] == "x0*(1 + x0*(1 + x0*(1 + x0)))"
+
+
+def test_compare_on_a_table(command, data):
+    options = ["--target", "y", "--runs", 6, "--n-jobs", 1, "--json", *QUICK]
+    found = json.loads(command("compare", data, *options)[1])
+    fit = json.loads(command("fit", data, "--target", "y", "--seed", 5, "--json", *QUICK)[1])
+    assert found["held_out"]
+    assert found["records"]["best-so-far"][5]["work"] == fit["work"]
+    assert "Error: no difference shown" in found["verdicts"]["best-so-far"]
+
+
 def test_speed(command):
     results = json.loads(command("speed", "--rows", 100, "--json")[1])["results"]
     assert [result["functions"] for result in results] == ["arithmetic", "transcendental"]
@@ -85,6 +96,10 @@ def test_speed(command):
         ("predict data.csv data.csv", "not valid JSON"),
         ("predict model.json data.csv", "unknown column 'weight'"),
         ("run Qtr", "did you mean 'Qrt'"),
+        ("run Qrt --grammar data.csv", "data.csv: line 1: expected a rule"),
+        ("compare data.csv", "with --target"),
+        ("compare Qrt --runs 3", "fewer than 6 runs"),
+        ("reproduce early-termination --problems Qtr", "did you mean 'Qrt'"),
     ],
 )
 def test_errors_are_short(command, data, arguments, message):

@@ -1,0 +1,26 @@
+"""The paper's search in Operon. It returns the best loss."""
+
+import numpy as np
+from pyoperon.sklearn import SymbolicRegressor
+
+from bench.deap_runs import GENERATIONS, MAX_DEPTH, POPULATION
+
+
+def operon_run(problem, seed, max_size):
+    """Operon's division and log are unprotected, and its estimator always scales linearly."""
+    model = SymbolicRegressor(
+        allowed_symbols="add,sub,mul,div,exp,log,sin,cos,variable",
+        population_size=POPULATION,
+        generations=GENERATIONS - 1,  # it does not count the random one
+        tournament_size=3,
+        crossover_probability=0.9,
+        mutation_probability=0.1,
+        max_length=max_size,
+        max_depth=MAX_DEPTH,
+        objectives=["mae"],
+        optimizer_iterations=0,
+        n_threads=1,
+        random_state=seed,
+    ).fit(problem.X, problem.y)
+    assert abs(model.stats_["evaluation_count"] - POPULATION * GENERATIONS) <= POPULATION
+    return np.abs(model.predict(problem.X) - problem.y).sum()
