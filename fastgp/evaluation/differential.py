@@ -11,7 +11,7 @@ from fastgp.evaluation.scheduling import Headroom, run_kernel
 from fastgp.evaluation.scoring import Scorer
 from fastgp.programs.program import Population, Program
 from fastgp_kernels.bytecode import Floats
-from fastgp_kernels.differential import COLUMNS, Equation, score_differential
+from fastgp_kernels.differential import COLUMNS, NEIGHBOURS, Equation, score_differential
 
 # In the order of the kernel's columns.
 VARIABLES = ("x", "y", "y'", "y at the condition")
@@ -21,7 +21,8 @@ class DifferentialScorer(Scorer):
     """`error` gives a case's error from the `VARIABLES`."""
 
     def __init__(self, error: Program, x: Floats, condition_x: float, threads: int) -> None:
-        table = BlockedTable(np.append(condition_x, x)[:, None], np.dtype(np.float64))
+        nearest = np.resize(x[np.abs(x - condition_x).argsort(kind="stable")], NEIGHBOURS)
+        table = BlockedTable(np.r_[condition_x, nearest, x][:, None], np.dtype(np.float64))
         super().__init__(
             Interface(1, ("x",)), table, np.zeros(len(x)), None, LOSSES["sae"], threads
         )

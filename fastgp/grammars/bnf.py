@@ -84,7 +84,7 @@ def _tokens(text: str, dialect: Dialect) -> Iterator[_Token]:
         body = match[kind][1:-1] if kind == "quoted" else match[kind]
         if kind in ("quoted", "escape"):
             kind, body = "text", re.sub(r"\\([\s\S])", lambda m: _ESCAPES.get(m[1], m[1]), body)
-        if kind != "comment":
+        if kind != "comment" and match[0] != "\\\n":
             yield _Token(kind, body, line)
         line += match[0].count("\n")
 

@@ -47,7 +47,7 @@ class TruthTable(Problem):
 
 
 def _truths(values: NDArray[Any], label: str) -> NDArray[np.bool_]:
-    truths = values.astype(np.bool_)
+    truths = values.astype(np.bool_, order="F")  # columns are packed into bits
     if (other := truths != values).any():
         place = np.unravel_index(other.argmax(), values.shape)
         raise ValueError(

@@ -45,6 +45,8 @@ class DifferentialEquation(Problem):
         self.x = np.linspace(low, high, cases)
         if not (np.diff(self.x) > 0).all():
             raise ValueError(f"x_range must go from a lower x to a higher one, not {x_range}")
+        if not low <= self.condition[0] <= high:
+            raise ValueError(f"the condition is at x = {condition[0]}, outside x_range {x_range}")
         if not 0 <= condition_weight <= 1:
             raise ValueError(f"condition_weight must be from 0 to 1, not {condition_weight}")
         self.condition_weight = float(condition_weight)

@@ -1,7 +1,8 @@
 """Scores programs as solutions y(x) of a differential equation.
 
-The table's first row is the x of the condition, and the grid follows. A block at a time, the
-program gives y, neighbouring points give y', and a fixed program turns them into errors.
+The table's first row is the x of the condition. Then come the grid points nearest to it, and then
+the whole grid. A block at a time, the program gives y, neighbouring points give y', and a fixed
+program turns them into errors.
 """
 
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from fastgp_kernels.scoring import Targets, Turn, find_crossing, run_to_bound, s
 
 # The columns that the fixed program reads.
 X, Y, SLOPE, Y_AT_CONDITION, COLUMNS = range(5)
+NEIGHBOURS = 4  # of the condition
 
 
 class Equation(NamedTuple):
@@ -22,6 +24,20 @@ class Equation(NamedTuple):
     # What the rise from the point before, and to the point after, counts for in the slope.
     before: Floats
     after: Floats
+
+
+@helper
+def _at_condition(y: Floats) -> float:
+    """y(x0), held to what its neighbours allow.
+
+    Otherwise a search meets the condition with a spike that no grid point sees, such as pdiv(0, x).
+    """
+    low = high = y[1]
+    for i in range(2, NEIGHBOURS + 1):
+        low, high = min(low, y[i]), max(high, y[i])
+    low, high = low - (high - low), high + (high - low)
+    value: float = low if y[0] < low else high if y[0] > high else y[0]
+    return value
 
 
 @helper
@@ -41,10 +57,11 @@ def _advance(
             run_member(space, 0, blocks, known, needed, address(y), 0, 0)
             known, y[needed] = needed, y[needed - 1]
         if row == 0:
+            at_condition = _at_condition(y)
             for i in range(size):
-                columns[Y_AT_CONDITION * size + i] = y[0]
-            y[0] = y[1]  # the end points are their own missing neighbours
-        x, near = equation.x[row:], y[row:]
+                columns[Y_AT_CONDITION * size + i] = at_condition
+            y[NEIGHBOURS] = y[NEIGHBOURS + 1]  # the end points are their own missing neighbours
+        x, near = equation.x[row:], y[row + NEIGHBOURS :]
         before, after = equation.before[row:], equation.after[row:]
         for i in range(min(size, targets.rows - row)):
             columns[X * size + i], columns[Y * size + i] = x[i], near[i + 1]

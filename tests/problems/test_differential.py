@@ -27,6 +27,9 @@ def test_stops_at_the_case_that_a_plain_loop_does(cases):
     x, errors = np.linspace(-1, 2, cases), []
     for program in programs:
         *y, at_condition = reference.predict(program, np.append(x, 0.25)[:, None])
+        near = np.array(y)[abs(x - 0.25).argsort()[:4]]
+        if np.isfinite(near).all():
+            at_condition = np.clip(at_condition, min(near) - np.ptp(near), max(near) + np.ptp(near))
         rises = np.diff(y) / np.diff(x)
         slopes = np.concatenate([rises[:1], (rises[:-1] + rises[1:]) / 2, rises[-1:]])
         errors.append(0.6 * abs(slopes - x * y - 0.3) + 0.4 * abs(at_condition - 3))
@@ -34,6 +37,10 @@ def test_stops_at_the_case_that_a_plain_loop_does(cases):
     _, distinct = np.unique(np.sum(errors, axis=1).round(6), return_index=True, equal_nan=False)
     distinct.sort()
     reference.assert_follows_the_rule(problem, programs[distinct], np.array(errors)[distinct])
+
+
+def test_a_spike_does_not_meet_the_condition():
+    assert fastgp.problem("DE1").score(["2", "2 + pdiv(0, x)"]).loss == pytest.approx([100, 100])
 
 
 def test_a_search_finds_the_solution():
@@ -50,6 +57,7 @@ def test_a_search_finds_the_solution():
         (("y' = y", (0, 1), (0, 1)), r"write a = b as a - \(b\)"),
         (("y'' + y", (0, 1), (0, 1)), "cannot read the residual"),
         (("y' - y", (1, 0), (0, 1)), "from a lower x"),
+        (("y' - y", (0, 1), (2, 1)), "outside x_range"),
         (("y' - y", (0, 1), 1), "condition must be"),
         (("y' - y", (0, 1), (0, 1), 1), "at least 2 cases"),
     ],
