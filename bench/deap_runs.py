@@ -50,7 +50,9 @@ def _(problem: fastgp.DifferentialEquation):
     def de1(f):
         values = f(points)
         y, slopes = values[:-1], np.gradient(values[:-1], points[1] - points[0])
-        return 0.75 * np.abs(slopes + (y - 2) * cosines).sum() + 100 * abs(values[-1] - 3)
+        low, *_, high = sorted(y[198:202].tolist())  # against spikes, as in fastgp
+        at_zero = min(max(values[-1], 2 * low - high), 2 * high - low)
+        return 0.75 * np.abs(slopes + (y - 2) * cosines).sum() + 100 * abs(at_zero - 3)
 
     return _arithmetic(1), de1
 

@@ -11,6 +11,7 @@ from fastgp.search.settings import Settings
 from fastgp_kernels.bytecode import CONSTANT, FIRST_PRIMITIVE, VARIABLE
 from fastgp_kernels.primitives import PRIMITIVES
 
+LOSSES = ["sae", "mae", "mse", "rmse"]
 ALL_FUNCTIONS = [entry.name for entry in PRIMITIVES]
 EXACT_FUNCTIONS = [entry.name for entry in PRIMITIVES if not entry.ulps]
 
@@ -68,6 +69,36 @@ def score_best_so_far(predictions, y, loss, weights=None):
         bound = min(bound, total)
         rows.append(row)
     return tuple(map(np.array, zip(*rows, strict=True)))
+
+
+def assert_agree_to_rounding(ours, theirs, shaken):
+    """`shaken(i, seed)` is the host's result for program i, with the last bits of each step moved.
+
+    Wherever the two sides differ by more than rounding, the host must differ as much from itself.
+    """
+    ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
+    with np.errstate(all="ignore"):
+        apart = ~np.isclose(ours, theirs, rtol=1e-9, atol=1e-12, equal_nan=True)
+        exceptions = np.flatnonzero(apart.reshape(len(ours), -1).any(axis=1))
+        assert len(exceptions) < 0.1 * len(ours)
+        for i in exceptions:
+            again = np.array([shaken(i, seed) for seed in range(12)], float)
+            unsteady = ~np.isclose(again, theirs[i], rtol=1e-10, atol=1e-13, equal_nan=True)
+            assert (unsteady.any(axis=0) | ~apart[i]).all(), (i, ours[i], theirs[i])
+
+
+def shaking(function, seed):
+    """`function`, with an error of a few units in the last place."""
+    factor = 1 + float(np.random.default_rng(seed).integers(-4, 5)) * 2**-52
+    return lambda *arguments: function(*arguments) * factor
+
+
+def awkward_table(rows, columns, seed=0):
+    """Ordinary numbers, with zeros, negatives and huge values among them."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(0, 2, (rows, columns))
+    special = rng.choice([0, 0, 1, -1, 0.001, -1e-7, 1e6, -1e155, 1e300], X.shape)
+    return np.where(rng.random(X.shape) < 0.3, special, X)
 
 
 def assert_follows_the_rule(problem, programs, errors, loss="sae"):

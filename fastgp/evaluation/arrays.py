@@ -77,7 +77,7 @@ def as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
     if weights.min() < 0:
         raise ValueError(f"sample_weight is negative at row {weights.argmin()}")
     if not weights.any():
-        raise ValueError("sample_weight is 0 for every row")
+        raise ValueError("sample_weight is zero for every row")
     if weights.max() > np.finfo(np.float64).max / rows:
         raise ValueError("sample_weight is too large to add up; divide it by its largest value")
     return weights

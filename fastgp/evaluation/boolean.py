@@ -15,7 +15,15 @@ from fastgp.programs.names import Names
 from fastgp.programs.program import Population
 from fastgp.programs.registry import registry
 from fastgp_kernels.boolean import score_boolean
-from fastgp_kernels.bytecode import CONSTANT, FIRST_COMPOSITE, FIRST_PRIMITIVE, Floats, Opcodes
+from fastgp_kernels.bytecode import (
+    CONSTANT,
+    FIRST_COMPOSITE,
+    FIRST_PRIMITIVE,
+    PICK,
+    SLIDE,
+    Floats,
+    Opcodes,
+)
 from fastgp_kernels.primitives import PRIMITIVES
 
 
@@ -31,7 +39,9 @@ def _is_boolean(opcode_count: int) -> NDArray[np.bool_]:
     opcodes, operands, offsets = registry.definitions.bodies
     for composite in range(FIRST_COMPOSITE, opcode_count):
         body = slice(*offsets[composite : composite + 2])
-        primitives_are = all(flags[opcode] for opcode in opcodes[body] if opcode >= 0)
+        primitives_are = all(
+            opcode in (PICK, SLIDE) or (opcode >= 0 and flags[opcode]) for opcode in opcodes[body]
+        )
         flags.append(primitives_are and not _has_other_constants(opcodes[body], operands[body]))
     return np.array(flags)
 

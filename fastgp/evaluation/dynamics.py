@@ -1,5 +1,6 @@
 """Scores rate equations by simulating them, with one Euler step a case."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,24 +35,18 @@ class System:
         return (*self.drivers, *self.start)
 
 
-class _Term(str):
-    """Formula text with enough arithmetic for a case error to write itself out."""
+class _AsText:
+    """The primitives, for a case error to write itself out as a formula."""
 
-    def __sub__(self, other: str) -> "_Term":
-        return _Term(f"({self} - {other})")
-
-    def __mul__(self, other: Any) -> "_Term":
-        return _Term(f"({self}*{other})")
-
-    def __abs__(self) -> "_Term":
-        return _Term(f"abs({self})")
+    def __getattr__(self, name: str) -> Callable[..., str]:
+        return lambda *arguments: f"{name}({', '.join(map(str, arguments))})"
 
 
 def _error_formula(system: System, loss: Loss) -> str:
     """The mean error of the observed states, over the kernel's scratch columns."""
-    states = {name: _Term(f"x{2 * index}") for index, name in enumerate(system.start)}
+    states = {name: f"x{2 * index}" for index, name in enumerate(system.start)}
     errors = [
-        CASE_ERRORS[loss.case_error](states.pop(name), f"x{2 * index}")
+        CASE_ERRORS[loss.case_error](_AsText(), states.pop(name), f"x{2 * index}")
         for index, name in enumerate(system.observations, len(states))
     ]
     # A state that is not observed adds 0, or NaN once it has blown up.

@@ -14,9 +14,17 @@ from fastgp.evaluation.scheduling import run_kernel, thread_count
 from fastgp.evaluation.scoring import Scorer, Scores
 from fastgp.evaluation.termination import Termination, score
 from fastgp.programs.names import as_names
+from fastgp.programs.program import Population
 from fastgp_kernels import execution
 from fastgp_kernels.bytecode import Floats
-from fastgp_kernels.case_errors import CASE_ERRORS
+
+
+def predict_into(
+    out: NDArray[Any], population: Population, table: BlockedTable, threads: int
+) -> NDArray[Any]:
+    arguments = table.describe(), out.ctypes.data, table.rows * out.itemsize
+    run_kernel(execution.predict, population, table.rows, threads, arguments)
+    return out
 
 
 class Evaluator:
@@ -47,6 +55,7 @@ class Evaluator:
         self._scorer, self._loss = None, loss
         if y is not None:
             targets, weights = as_column(y, "y", self.rows), as_weights(sample_weight, self.rows)
+            measure.check_targets(targets)
             self._scorer = Scorer(
                 self._interface, self._table, targets, weights, measure, self._threads
             )
@@ -66,21 +75,18 @@ class Evaluator:
             raise ValueError(
                 f"out must be a writable C-ordered {self.dtype} array of shape {shape}"
             )
-        arguments = self._table.describe(), out.ctypes.data, self.rows * out.itemsize
-        run_kernel(execution.predict, programs, self.rows, self._threads, arguments)
-        return out
+        return predict_into(out, programs, self._table, self._threads)
 
     def score(self, population: Programs, termination: Termination | None = None) -> Scores:
         """The losses. Without a termination rule, every one is exact."""
         return score(self.scorer, population, termination)
 
-    @np.errstate(all="ignore")
     def errors(self, population: Programs) -> Floats:
-        """Each case's absolute or squared error, unweighted, as programs x rows. NaN is inf."""
-        scorer = self.scorer
-        case_error = CASE_ERRORS[scorer.loss.case_error]
-        errors: Floats = case_error(self.predict(population), scorer.targets.values[: self.rows])
-        return np.fmin(errors, np.inf, out=errors)
+        """Each case's error under the loss, unweighted, as programs x rows. NaN is inf."""
+        targets = self.scorer.targets.values[: self.rows]
+        return self.scorer.loss.errors(
+            self.predict(population).astype(np.float64, copy=False), targets
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # As plain arrays, because another CPU needs other blocks.

@@ -1,5 +1,6 @@
 """Copies data into the blocks that the interpreter reads."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,12 @@ class BlockedTable:
         return self._by_row.reshape(self.padded_rows, self.columns)[: self.rows]
 
     def describe(self, tiled: bool = True) -> Blocks:
+        return self._tiled if tiled else self._tiled._replace(tile_rows=self.padded_rows)
+
+    @cached_property
+    def _tiled(self) -> Blocks:
         stride, tile_rows = self.columns * BLOCK_BYTES, self.padded_rows
-        if tiled and self.array.nbytes > _UNTILED_BYTES:
+        if self.array.nbytes > _UNTILED_BYTES:
             tile_rows = max(_TILE_BYTES // stride, _FEWEST_TILE_BLOCKS) * self.block_rows
         code = interpreter(self.machine).address
         return Blocks(code, self.array.ctypes.data, stride, self.block_rows, tile_rows, self.rows)

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -15,6 +16,7 @@ from fastgp.programs.registry import registry
 from fastgp_kernels.bytecode import INSTRUCTION_WORDS
 from fastgp_kernels.cpu import BLOCK_BYTES
 from fastgp_kernels.execution import GROUP_SIZE, Workspace
+from fastgp_kernels.handlers import MARKS_AT
 
 # Work is counted in nodes x rows; a core does about 1e10 a second.
 _WORK_PER_THREAD = 10**7  # less does not repay starting a thread
@@ -37,22 +39,41 @@ class Headroom(NamedTuple):
     scratch: int = 0  # floats
 
 
+def _new_workspace(nodes: int, depth: int, scratch: int) -> Workspace:
+    stack_at = (MARKS_AT + BLOCK_BYTES) // 8
+    scratch_at = stack_at + max(depth, 2) * BLOCK_BYTES // 8  # room for a block's float64 errors
+    floats = aligned_empty(scratch_at + scratch, np.float64)
+    floats[:stack_at] = 0
+    return Workspace(
+        code=np.empty(2 * nodes * INSTRUCTION_WORDS, np.int64),
+        starts=np.empty(GROUP_SIZE + 1, np.int64),
+        entries=np.empty((depth, 2), np.int64),
+        stack=floats[stack_at:scratch_at],
+        tally=floats[:stack_at],
+        scratch=floats[scratch_at:],
+    )
+
+
+class _Usual(threading.local):
+    """Making a workspace takes longer than scoring one program, so each thread keeps one."""
+
+    NODES, DEPTH = 4096, 256
+
+    def __init__(self) -> None:
+        self.space = _new_workspace(self.NODES, self.DEPTH, 0)
+
+
+_usual = _Usual()
+
+
 def _workspace(population: Population, headroom: Headroom) -> Workspace:
     depth, offsets = population.needs.stack_depth + headroom.nodes, population.needs.inlined_offsets
     nodes = offsets[-1]
-    if len(population) > GROUP_SIZE:
+    if len(offsets) > GROUP_SIZE + 1:
         nodes = (offsets[GROUP_SIZE:] - offsets[:-GROUP_SIZE]).max()
-    # At least room for a block's float64 errors.
-    stack_floats, line = max(depth, 2) * BLOCK_BYTES // 8, 8
-    floats = aligned_empty(line + stack_floats + headroom.scratch, np.float64)
-    return Workspace(
-        code=np.empty(2 * (nodes + headroom.nodes) * INSTRUCTION_WORDS, np.int64),
-        starts=np.empty(GROUP_SIZE + 1, np.int64),
-        entries=np.empty((depth, 2), np.int64),
-        stack=floats[line : line + stack_floats],
-        tally=floats[:line],
-        scratch=floats[line + stack_floats :],
-    )
+    if nodes <= _Usual.NODES and depth <= _Usual.DEPTH and not any(headroom):
+        return _usual.space
+    return _new_workspace(nodes + headroom.nodes, depth, headroom.scratch)
 
 
 def run_kernel(
@@ -66,6 +87,11 @@ def run_kernel(
     """Call an execution kernel on ranges of programs that cover the population, in order."""
     offsets = population.needs.inlined_offsets
     work = int(offsets[-1]) * rows
+    if work < _WORK_PER_THREAD:
+        space = _workspace(population, headroom)
+        return kernel(
+            population.packed, registry.definitions, 0, len(offsets) - 1, space, *arguments
+        )
     threads = max(1, min(threads, len(population), work // _WORK_PER_THREAD))
     calls = 1 + work // _MOST_WORK_PER_CALL
     if threads > 1:

@@ -86,13 +86,18 @@ class Scorer:
 
     @staticmethod
     def _new_tally(count: int, bounds: Floats | float) -> Tally:
-        totals, cases = np.zeros(count), np.zeros(count, np.int64)
-        return Tally(np.full(count, bounds), totals, cases, np.full(count, np.inf))
+        floats = np.zeros((3, count))
+        floats[0], floats[2] = bounds, np.inf
+        return Tally(floats[0], floats[1], np.zeros(count, np.int64), floats[2])
 
     def tally(self, population: Population, bounds: Floats | float, tighten: bool = False) -> Tally:
         tally = self._new_tally(len(population), bounds)
         self._run(population, (tighten, *tally))
         return tally
+
+    def losses(self, population: Population) -> Floats:
+        """Exact ones."""
+        return self.loss.from_total(self.tally(population, np.inf).complete_totals, self.weight)
 
     @np.errstate(all="ignore")
     def scores(self, tally: Tally) -> Scores:

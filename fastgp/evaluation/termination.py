@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fastgp.evaluation.matching import Programs
 from fastgp.evaluation.scoring import Scorer, Scores
+from fastgp.messages import unknown
 from fastgp.programs.program import Population
 from fastgp_kernels.bytecode import Floats
 
@@ -21,9 +23,8 @@ class Termination(ABC):
 def score(scorer: Scorer, programs: Programs, termination: Termination | None = None) -> Scores:
     population = scorer.interface.matched(programs)
     if termination is None:
-        scores = scorer.scores(scorer.tally(population, np.inf))
-        scores.cases[:] = scorer.rows
-        return scores
+        everything = np.full(len(population), scorer.rows), np.ones(len(population), np.bool_)
+        return Scores(scorer.losses(population), *everything)
     if not isinstance(termination, Termination):
         raise TypeError("termination must be None, fastgp.Bound(loss) or fastgp.BestSoFar()")
     return termination.score(scorer, population)
@@ -70,8 +71,21 @@ class BestSoFar(Termination):
         due = np.minimum.accumulate(np.append(start, tally.complete_totals))[:-1]
         (late,) = np.nonzero((due < tally.bounds) & ~(tally.totals <= due))
         if len(late):
-            again = scorer.tally(population[late], due[late])
+            again = scorer.tally(population.part(late), due[late])
             tally.totals[late], tally.cases[late] = again.totals, again.cases
         scores = scorer.scores(tally)
         self.bound = float(scores.loss.min(initial=self.bound, where=scores.exact))
         return scores
+
+
+TERMINATIONS: dict[str, Callable[[], Termination | None]] = {
+    "best-so-far": BestSoFar,
+    "none": lambda: None,
+}
+
+
+def rule_named(name: str) -> Termination | None:
+    """A new one."""
+    if name not in list(TERMINATIONS):
+        raise ValueError(unknown("termination", name, TERMINATIONS))
+    return TERMINATIONS[name]()

@@ -1,8 +1,9 @@
 """Users' own primitives: formulas over other primitives, inlined when a program is evaluated."""
 
 import string
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,12 @@ from fastgp_kernels.bytecode import (
 )
 
 MAX_BODY_NODES = 10_000
+
+
+class _Node(NamedTuple):
+    opcode: int
+    operand: str  # in hexadecimal, which tells 0 from -0
+    children: tuple[int, ...]
 
 
 def primitive(name: str, formula: str, arguments: Sequence[str] | None = None) -> Primitive:
@@ -45,9 +52,13 @@ def primitive(name: str, formula: str, arguments: Sequence[str] | None = None) -
     names = as_names(arguments)
     if not names:
         raise ValueError(f"primitive {name!r} needs at least one argument")
+    return define(name, formula, names)
+
+
+def define(name: str, formula: str, names: tuple[str, ...], steps: bool = False) -> Primitive:
+    """With `steps`, the formula can have parts separated by semicolons. The last is its value."""
     parsed = parse_packed([formula], names)
     text = to_text(parsed.opcodes, parsed.operands, names)
-
     with registry.lock:
         if known := registry.by_name.get(name):
             if (known.formula, known.arguments) == (text, names):
@@ -57,7 +68,7 @@ def primitive(name: str, formula: str, arguments: Sequence[str] | None = None) -
         uses = frozenset(used.opcode for used in registry.composites_in(parsed.opcodes))
         opcode = len(registry.definitions.arities)
         entry = Primitive(name, len(names), opcode, formula=text, arguments=names, uses=uses)
-        registry.add(entry, *_body(parsed, len(names)))
+        registry.add(entry, *_body(parsed, len(names), steps))
     return entry
 
 
@@ -66,26 +77,63 @@ def definitions_for(opcodes: Opcodes) -> list[dict[str, Any]]:
     return [
         {"name": entry.name, "formula": entry.formula, "arguments": list(entry.arguments)}
         for entry in registry.composites_in(opcodes)
+        if entry.formula
     ]
 
 
-def _body(formula: Packed, arity: int) -> tuple[Opcodes, Floats]:
-    """Bytecode that replaces the arguments on top of the stack with the formula's value."""
-    arities, bodies = registry.definitions
-    nodes: list[tuple[int, float]] = []
-    depth = arity
-    for opcode, operand in zip(formula.opcodes, formula.operands, strict=True):
-        if opcode == VARIABLE:
-            nodes.append((PICK, depth - 1 - operand))
-        elif opcode >= FIRST_COMPOSITE:
-            body = slice(*bodies.offsets[opcode : opcode + 2])
-            nodes.extend(zip(bodies.opcodes[body], bodies.operands[body], strict=True))
-        else:
-            nodes.append((opcode, operand))
-        depth += 1 - arities[opcode]
-        if len(nodes) > MAX_BODY_NODES:
-            raise ValueError(f"a primitive can have at most {MAX_BODY_NODES:,} nodes, written out")
-    if depth != arity + 1:
+def _shared(formula: Packed) -> tuple[list[_Node], list[int]]:
+    """The distinct subtrees, each after its children, and which of them are the outputs."""
+    numbers: dict[_Node, int] = {}
+    stack: list[int] = []
+    for opcode, operand in zip(formula.opcodes.tolist(), formula.operands.tolist(), strict=True):
+        first = len(stack) - registry.definitions.arities[opcode]
+        node = _Node(opcode, operand.hex(), tuple(stack[first:]))
+        stack[first:] = [numbers.setdefault(node, len(numbers))]
+    return list(numbers), stack
+
+
+def _body(formula: Packed, arity: int, steps: bool) -> tuple[Opcodes, Floats]:
+    """Bytecode that replaces the arguments on top of the stack with the formula's value.
+
+    A subtree that is used twice is computed once, and left on the stack like an argument.
+    """
+    subtrees, outputs = _shared(formula)
+    if len(outputs) > 1 and not steps:
         raise ValueError("a primitive has one output, so its formula cannot have a semicolon")
-    opcodes, operands = zip(*nodes, (SLIDE, arity), strict=True)
+    uses = Counter([*outputs, *(child for node in subtrees for child in node.children)])
+    reused = [n for n, node in enumerate(subtrees) if node.children and uses[n] > 1]
+    places = {
+        n: int(float.fromhex(node.operand))
+        for n, node in enumerate(subtrees)
+        if node.opcode == VARIABLE
+    }
+    bodies, nodes, depth = registry.definitions.bodies, list[tuple[int, float]](), arity
+    for root in reused + outputs:
+        waiting = [(root, False)]
+        while waiting:
+            number, is_ready = waiting.pop()
+            opcode, operand, children = subtrees[number]
+            if number in places:
+                nodes.append((PICK, depth - 1 - places[number]))
+            elif children and not is_ready:
+                waiting += [(number, True), *((child, False) for child in reversed(children))]
+                continue
+            elif opcode >= FIRST_COMPOSITE:
+                body = slice(*bodies.offsets[opcode : opcode + 2])
+                nodes.extend(zip(bodies.opcodes[body], bodies.operands[body], strict=True))
+            else:
+                nodes.append((opcode, float.fromhex(operand)))
+            depth += 1 - is_ready * len(children)
+            if len(nodes) > MAX_BODY_NODES:
+                raise ValueError(
+                    f"a primitive can have at most {MAX_BODY_NODES:,} nodes, written out"
+                )
+        places[root] = depth - 1
+    # Arguments that the formula starts by taking in order, and never again, are in place already.
+    picks = [index for index, (opcode, _) in enumerate(nodes) if opcode == PICK]
+    in_place = len(picks) == arity and nodes[:arity] == [(PICK, arity - 1)] * arity
+    if in_place and len(nodes) > arity and depth == arity + 1:
+        opcodes, operands = zip(*nodes[arity:], strict=True)
+    else:
+        opcodes, operands = zip(*nodes, (SLIDE, depth - 1), strict=True)
     return np.array(opcodes, np.int32), np.array(operands, np.float64)

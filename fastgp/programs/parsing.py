@@ -1,8 +1,8 @@
 """Infix text to bytecode: feeds the parser kernel, and explains its faults."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,55 +28,87 @@ def parse_packed(texts: Sequence[str], names: Names) -> Packed:
     return parse_bytes(b"\0".join([*encoded, b""]), ends, names)
 
 
-def parse_bytes(source: bytes, ends: Indices, names: Names) -> Packed:
+class Parsed(NamedTuple):
+    """Bytecode whose constants are still text, or else a fault and the span of its token."""
+
+    packed: Packed
+    literals: list[bytes]
+    fault: int
+    start: int
+    end: int
+
+
+def run_parser(source: bytes, ends: Indices, vocabulary: parser.Vocabulary) -> Parsed:
     """Parse UTF-8 formulas that are each followed by a zero byte, at `ends`."""
-    out = Packed(
-        np.empty(len(source), np.int32), np.empty(len(source)), np.empty(len(ends) + 1, np.int64)
-    )
-    longest = np.diff(ends, prepend=0).max(initial=0)
-    literals = np.empty(len(source), np.uint8)
-    fault, start, end = parser.parse(
-        np.frombuffer(source, np.uint8),
-        ends,
-        _vocabulary(names, len(registry.by_name)),
-        np.empty((longest + 1, 4), np.int64),
-        out,
-        literals,
-    )
+    room = len(source)
+    out = Packed(np.empty(room, np.int32), np.empty(room), np.empty(len(ends) + 1, np.int64))
+    longest = np.diff(ends, prepend=0).max() if len(ends) > 1 else room
+    pending, literals = np.empty((longest + 1, 4), np.int64), np.empty(room, np.uint8)
+    text = np.frombuffer(source, np.uint8)
+    fault, start, end = parser.parse(text, ends, vocabulary, pending, out, literals)
     if fault:
-        index = int(np.searchsorted(ends, start))
-        first = ends[index - 1] + 1 if index else 0
-        text, position = source[first : ends[index]].decode(), len(source[first:start].decode())
-        token = source[start:end].decode(errors="ignore")
-        raise _located(_explain(Fault(fault), token, names), text, position)
-    opcodes, operands = out.opcodes[: out.offsets[-1]], out.operands[: out.offsets[-1]]
-    operands[opcodes == CONSTANT] = list(map(float, literals[:end].tobytes().split()))
-    return Packed(opcodes, operands, out.offsets)
+        return Parsed(out, [], fault, start, end)
+    nodes = out.offsets[-1]
+    packed = Packed(out.opcodes[:nodes], out.operands[:nodes], out.offsets)
+    return Parsed(packed, literals[:end].tobytes().split(), fault, start, end)
 
 
-@lru_cache(maxsize=64)
-def _vocabulary(names: Names, primitive_count: int) -> parser.Vocabulary:
-    meanings: dict[str, list[int]] = defaultdict(lambda: [parser.NOTHING] * parser.ROLES)
-    primitives = list(registry.by_name.values())[:primitive_count]
-    for entry in primitives:
-        meanings[entry.name][parser.FUNCTION] = entry.opcode
-        if entry.symbol:
-            role = parser.PREFIX if entry.arity == 1 else parser.INFIX
-            meanings[entry.symbol][role] = entry.opcode
-    for column, name in enumerate(names or ()):
-        meanings[written(name)][parser.COLUMN] = meanings[quoted(name)][parser.COLUMN] = column
-    for word in LITERAL_WORDS:
-        meanings[word][parser.LITERAL] = CONSTANT
-    words = sorted(word.encode() for word in meanings)
+def parse_error(source: bytes, ends: Indices, parsed: Parsed, names: Names) -> ParseError:
+    index = int(np.searchsorted(ends, parsed.start))
+    first = ends[index - 1] + 1 if index else 0
+    text, position = (
+        source[first : ends[index]].decode(),
+        len(source[first : parsed.start].decode()),
+    )
+    token = source[parsed.start : parsed.end].decode(errors="ignore")
+    return _located(_explain(Fault(parsed.fault), token, names), text, position)
+
+
+def parse_bytes(source: bytes, ends: Indices, names: Names) -> Packed:
+    parsed = run_parser(source, ends, _vocabulary(names, len(registry.by_name)))
+    if parsed.fault:
+        raise parse_error(source, ends, parsed, names)
+    parsed.packed.operands[parsed.packed.opcodes == CONSTANT] = list(map(float, parsed.literals))
+    return parsed.packed
+
+
+def vocabulary_of(
+    meanings: Mapping[tuple[str, int], int],
+    arities: Indices,
+    precedences: Sequence[int],
+    numbered: bool = False,
+) -> parser.Vocabulary:
+    """`meanings` is by word and role, and the two lists are by opcode."""
+    words = sorted({word.encode() for word, _ in meanings})
+    rows = {word.decode(): row for row, word in enumerate(words)}
+    table = np.full((len(words), parser.ROLES), parser.NOTHING)
+    for (word, role), meaning in meanings.items():
+        table[rows[word], role] = meaning
     return parser.Vocabulary(
         text=np.frombuffer(b"".join(words), np.uint8),
         offsets=np.cumsum([0, *map(len, words)], dtype=np.int64),
         by_first_byte=np.searchsorted([word[0] for word in words], range(257)).astype(np.int64),
-        meanings=np.array([meanings[word.decode()] for word in words], np.int64),
-        arities=registry.definitions.arities,
-        precedences=np.array([0] * FIRST_PRIMITIVE + [p.precedence for p in primitives], np.int64),
-        numbered=names is None,
+        meanings=table,
+        arities=arities,
+        precedences=np.array(precedences, np.int64),
+        numbered=numbered,
     )
+
+
+@lru_cache(maxsize=64)
+def _vocabulary(names: Names, primitive_count: int) -> parser.Vocabulary:
+    primitives = list(registry.by_name.values())[:primitive_count]
+    meanings = {(word, parser.LITERAL): CONSTANT for word in LITERAL_WORDS}
+    for entry in primitives:
+        meanings[entry.name, parser.FUNCTION] = entry.opcode
+        if entry.symbol:
+            meanings[entry.symbol, parser.PREFIX if entry.arity == 1 else parser.INFIX] = (
+                entry.opcode
+            )
+    for column, name in enumerate(names or ()):
+        meanings[written(name), parser.COLUMN] = meanings[quoted(name), parser.COLUMN] = column
+    precedences = [0] * FIRST_PRIMITIVE + [entry.precedence for entry in primitives]
+    return vocabulary_of(meanings, registry.definitions.arities, precedences, names is None)
 
 
 def _explain(fault: Fault, token: str, names: Names) -> str:

@@ -14,9 +14,10 @@ from fastgp.programs.names import Names, as_names, name_of
 from fastgp.programs.parsing import parse_packed
 from fastgp.programs.printing import to_text
 from fastgp.programs.registry import registry
-from fastgp.programs.validation import validated
+from fastgp.programs.tokens import pack_tokens
+from fastgp.programs.validation import Needs, validated
 from fastgp_kernels import trees
-from fastgp_kernels.bytecode import FIRST_PRIMITIVE, VARIABLE, Indices
+from fastgp_kernels.bytecode import FIRST_PRIMITIVE, VARIABLE, Indices, Packed
 
 
 class Program:
@@ -126,6 +127,30 @@ class Population(Sequence[Program]):
         population = cls.__new__(cls)
         population._hold(opcodes, operands, offsets, as_names(names))
         return population
+
+    @classmethod
+    def from_tokens(
+        cls,
+        programs: Iterable[Sequence[str | float]],
+        order: str = "prefix",
+        names: Iterable[str] | None = None,
+    ) -> Self:
+        """Each token is a number, or the name of a primitive or a variable."""
+        names = as_names(names)
+        return cls.from_bytecode(*pack_tokens(list(programs), order, names), names)
+
+    @classmethod
+    def unchecked(cls, packed: Packed, needs: Needs, names: Names = None) -> Self:
+        """Internal: for bytecode that a kernel made valid."""
+        population = cls.__new__(cls)
+        population.packed, population.needs, population.names = packed, needs, names
+        return population
+
+    def part(self, index: Any) -> Population:
+        """Internal: some of the programs, for evaluation. They keep the needs of the whole."""
+        inlined_offsets = np.append(0, np.diff(self.needs.inlined_offsets)[index].cumsum())
+        needs = self.needs._replace(inlined_offsets=inlined_offsets)
+        return self.unchecked(packing.take(self.packed, index), needs, self.names)
 
     @property
     def sizes(self) -> Indices:

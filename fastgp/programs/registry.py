@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastgp.messages import unknown
-from fastgp_kernels.bytecode import FIRST_COMPOSITE, FIRST_PRIMITIVE, Floats, Opcodes, Packed
+from fastgp_kernels.bytecode import CHECK, FIRST_COMPOSITE, FIRST_PRIMITIVE, Floats, Opcodes, Packed
 from fastgp_kernels.lowering import Definitions
 from fastgp_kernels.primitives import PRIMITIVES, Precedence
 
@@ -65,3 +65,6 @@ class Registry:
 
 
 registry = Registry()
+# For translated functions: its argument, but the program fails on rows where that is not tame.
+TAME = Primitive("_tame", 1, FIRST_COMPOSITE)
+registry.add(TAME, np.array([CHECK], np.int32), np.zeros(1))

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
+from fastgp.evaluation.termination import TERMINATIONS
 from fastgp.problems.problem import Problem
-from fastgp.programs.composites import primitive
+from fastgp.programs.composites import define
 from fastgp.programs.registry import registry
 from fastgp.runs.batch import run_all
 from fastgp.runs.statistics import LEVEL, Estimate, estimate, ratio_of_means, signed_rank
 from fastgp.runs.store import Record, RunKey
 from fastgp.runs.trials import trial
-from fastgp.search.loop import TERMINATIONS
 
 BASELINE = "none"
 _FEWEST_RUNS = 6  # with fewer, the test cannot reach its level
@@ -59,7 +59,7 @@ def compare(
 
     def run(seed: int, termination: str) -> Record:
         for entry in composites:  # a worker process has not seen them
-            primitive(entry.name, entry.formula, entry.arguments)
+            define(entry.name, entry.formula, entry.arguments, steps=True)
         return trial(problem, seed, termination=termination, **settings)
 
     return compare_rules(run, runs, random_state, n_jobs, progress)

@@ -1,15 +1,17 @@
 """The generation loop."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastgp.evaluation.termination import BestSoFar, Termination, score
-from fastgp.messages import unknown
+from fastgp.evaluation.matching import Interface
+from fastgp.evaluation.scoring import Scores
+from fastgp.evaluation.termination import rule_named, score
 from fastgp.problems.problem import Problem
 from fastgp.programs import packing
 from fastgp.programs.program import Population
@@ -17,15 +19,95 @@ from fastgp.search.breeding import Breeder
 from fastgp.search.records import Generation, Result, StopReason
 from fastgp.search.selection import tournaments
 from fastgp.search.settings import Settings
-
-TERMINATIONS: dict[str, Callable[[], Termination | None]] = {
-    "best-so-far": BestSoFar,
-    "none": lambda: None,
-}
+from fastgp_kernels.bytecode import Floats, Indices, Packed
 
 
-class Search:
-    """One run. Iterating over it gives the record of each generation in turn."""
+class Cohort(NamedTuple):
+    """A scored generation."""
+
+    generation: int
+    genomes: Packed
+    losses: Floats
+    sizes: Indices
+
+    def take(self, index: Indices) -> "Cohort":
+        genomes = packing.take(self.genomes, index)
+        return Cohort(self.generation, genomes, self.losses[index], self.sizes[index])
+
+    def joined(self, later: "Cohort") -> "Cohort":
+        return Cohort(
+            later.generation,
+            packing.concatenate(self.genomes, later.genomes),
+            np.concatenate([self.losses, later.losses]),
+            np.concatenate([self.sizes, later.sizes]),
+        )
+
+
+class Loop(ABC):
+    """Iterating over it gives the record of each generation in turn, after that of `cohort`."""
+
+    def __init__(
+        self,
+        interface: Interface,
+        rows: int,
+        settings: Settings,
+        rng: np.random.Generator,
+        cohort: Cohort | None = None,
+    ) -> None:
+        self.rows, self.settings, self.rng, self.cohort = rows, settings, rng, cohort
+        self.breeder = Breeder(interface, settings, rng)
+
+    @abstractmethod
+    def score(self, programs: Population) -> Scores: ...
+
+    def fitness(self, cohort: Cohort) -> Floats:
+        """What parents and elites are chosen by."""
+        return cohort.losses + self.settings.parsimony_coefficient * cohort.sizes
+
+    def population(self) -> Population:
+        """That of the last record."""
+        assert self.cohort
+        return self.breeder.language.express(self.cohort.genomes)
+
+    def _breed(self) -> tuple[Cohort | None, Packed]:
+        """The elites, and the children that fill up the next generation."""
+        settings, cohort = self.settings, self.cohort
+        if cohort is None:
+            return None, self.breeder.random.ramped(settings.population_size)
+        fitness, count = self.fitness(cohort), settings.population_size - settings.elites
+        select = partial(tournaments, fitness, settings.tournament_size, self.rng)
+        elites = settings.elites and cohort.take(fitness.argsort(kind="stable")[: settings.elites])
+        return elites or None, self.breeder.children(cohort.genomes, count, select)
+
+    def __iter__(self) -> Iterator[Generation]:
+        started, best_so_far = time.perf_counter(), (np.inf, np.inf)
+        first = self.cohort.generation + 1 if self.cohort else 0
+        for generation in range(first, self.settings.generations):
+            elites, children = self._breed()
+            programs = self.breeder.language.express(children)
+            scores, sizes = self.score(programs), programs.sizes
+            exact_losses = np.where(scores.exact, scores.loss, np.inf)
+            (tied,) = np.nonzero(exact_losses == exact_losses.min())
+            leader = int(tied[sizes[tied].argmin()])
+            if (rank := (float(exact_losses[leader]), sizes[leader])) < best_so_far:
+                best, best_so_far = programs[leader], rank
+            scored = Cohort(generation, children, scores.loss, sizes)
+            self.cohort = cohort = elites.joined(scored) if elites else scored
+            yield Generation(
+                generation=generation,
+                best=best,
+                best_loss=best_so_far[0],
+                mean_size=int(cohort.sizes.sum()) / len(cohort.sizes),
+                evaluations=len(programs),
+                stopped_early=len(programs) - int(np.count_nonzero(scores.exact)),
+                work=int(sizes @ scores.cases),
+                full_work=len(programs.packed.opcodes) * self.rows,
+                seconds=time.perf_counter() - started,
+            )
+
+
+class Search(Loop):
+    """One run on a problem."""
 
     def __init__(
         self,
@@ -40,53 +122,16 @@ class Search:
             raise TypeError(
                 'evolve takes a problem: fastgp.Regression(X, y) or fastgp.problem("Qrt")'
             )
-        if termination not in list(TERMINATIONS):
-            raise ValueError(unknown("termination", termination, TERMINATIONS))
-        self.rule = TERMINATIONS[termination]()
+        self.rule = rule_named(termination)
         # A function set of the caller's replaces a grammar of the problem's.
         replaced = {"grammar": None} if "function_set" in settings else {}
-        self.settings = Settings.from_keywords(problem.settings | replaced | settings)
-        self.rng = np.random.default_rng(random_state)
-        self.scorer = problem.scorer(self.rng, dtype, n_jobs)
-        self.breeder = Breeder(self.scorer.interface, self.settings, self.rng)
+        checked = Settings.from_keywords(problem.settings | replaced | settings)
+        rng = np.random.default_rng(random_state)
+        self.scorer = problem.scorer(rng, dtype, n_jobs)
+        super().__init__(self.scorer.interface, self.scorer.rows, checked, rng)
 
-    def population(self) -> Population:
-        """That of the last record."""
-        return self.breeder.language.express(self._genomes)
-
-    def __iter__(self) -> Iterator[Generation]:
-        settings, breeder, started = self.settings, self.breeder, time.perf_counter()
-        children = breeder.random.ramped(settings.population_size)
-        kept, losses, sizes = np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64)
-        elites, best_so_far = packing.take(children, kept), (np.inf, np.inf)
-        for generation in range(settings.generations):
-            programs = breeder.language.express(children)
-            scores, new_sizes = score(self.scorer, programs, self.rule), programs.sizes
-            exact_losses = np.where(scores.exact, scores.loss, np.inf)
-            (tied,) = np.nonzero(exact_losses == exact_losses.min())
-            leader = int(tied[new_sizes[tied].argmin()])
-            if (rank := (float(exact_losses[leader]), new_sizes[leader])) < best_so_far:
-                best, best_so_far = programs[leader], rank
-            self._genomes = packing.concatenate(elites, children)
-            losses = np.concatenate([losses[kept], scores.loss])
-            sizes = np.concatenate([sizes[kept], new_sizes])
-            yield Generation(
-                generation=generation,
-                best=best,
-                best_loss=best_so_far[0],
-                mean_size=int(sizes.sum()) / len(sizes),
-                evaluations=len(programs),
-                stopped_early=len(programs) - int(np.count_nonzero(scores.exact)),
-                work=int(new_sizes @ scores.cases),
-                full_work=len(programs.packed.opcodes) * self.scorer.rows,
-                seconds=time.perf_counter() - started,
-            )
-            if generation + 1 < settings.generations:
-                fitness = losses + settings.parsimony_coefficient * sizes
-                kept = fitness.argsort(kind="stable")[: settings.elites]
-                elites = packing.take(self._genomes, kept)
-                select = partial(tournaments, fitness, settings.tournament_size, self.rng)
-                children = breeder.children(self._genomes, len(sizes) - len(kept), select)
+    def score(self, programs: Population) -> Scores:
+        return score(self.scorer, programs, self.rule)
 
 
 def evolve(

@@ -42,15 +42,17 @@ class RandomGenomes:
             operands[constants] = self.rng.uniform(*self.settings.const_range, len(constants))
         return nodes, operands
 
-    def ramped(self, count: int) -> Packed:
+    def ramped(self, count: int, first: int = 0) -> Packed:
         """Trees of every initial depth in turn, each full or grown, with a function at the root."""
         lowest, highest = self.settings.init_depth
-        depths = lowest + np.arange(count) % (highest - lowest + 1)
+        depths = lowest + (first + np.arange(count)) % (highest - lowest + 1)
         is_full = self.rng.random(count) < INIT_METHODS[self.settings.init_method]
         return self._grow(np.zeros(count, np.int64), depths, np.where(is_full, depths, 1))
 
     def subtrees(self, count: int) -> Packed:
-        """`count` rows of trees, with a tree of each kind in a row."""
+        """`count` rows of trees, with a tree of each kind in a row. Or else initial trees."""
+        if self.settings.mutation_depth is None:
+            return self.ramped(count, first=int(self.rng.integers(2**31)))
         kinds = self.language.analysis.kinds
         zeros = np.zeros(count * kinds, np.int64)
         trees = self._grow(
@@ -59,7 +61,9 @@ class RandomGenomes:
         return trees._replace(offsets=trees.offsets[::kinds])
 
     def _grow(self, kinds: Indices, depths: Indices, full_depths: Indices) -> Packed:
-        limits = kinds, np.minimum(depths, self.settings.max_depth), full_depths, self.max_size
+        share = -1.0 if self.settings.p_function is None else float(self.settings.p_function)
+        depths = np.minimum(depths, self.settings.depth_limit)
+        limits = kinds, depths, full_depths, self.max_size, share
         offsets = np.empty(len(kinds) + 1, np.int64)
         draws, count = np.empty(0), -1
         while count < 0:  # with more draws after the same first ones, until there are enough

@@ -13,6 +13,8 @@ from fastgp.programs.registry import Primitive
 
 # The share of the first trees that are full; the rest are grown.
 INIT_METHODS = {"half and half": 0.5, "full": 1.0, "grow": 0.0}
+CUT_POINTS = ("by class", "by node")
+_NO_LIMIT = 2**31
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,23 @@ class Settings:
     const_range: tuple[float, float] | None = (-1.0, 1.0)
     init_depth: tuple[int, int] = (2, 6)
     init_method: str = "half and half"
-    max_depth: int = 17
+    p_function: float | None = None
+    max_depth: int | None = 17
     max_size: int | None = 100
     p_crossover: float = 0.7
     p_subtree_mutation: float = 0.1
     p_hoist_mutation: float = 0.05
     p_point_mutation: float = 0.1
     p_point_replace: float = 0.05
-    mutation_depth: int = 3
+    mutation_depth: int | None = 3
+    cut_points: str = "by class"
     parsimony_coefficient: float = 0.0
     stopping_criteria: float | None = None
     max_time: float | None = None
+
+    @property
+    def depth_limit(self) -> int:
+        return _NO_LIMIT if self.max_depth is None else self.max_depth
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
@@ -51,12 +59,12 @@ class Settings:
         for name in ("generations", "tournament_size"):
             self._check(name, Integral, 1)
         for name in ("max_depth", "mutation_depth"):
-            self._check(name, Integral, 0)
+            self._check(name, Integral, 0, optional=True)
         self._check("elites", Integral, 0, self.population_size - 1)
         self._check("max_size", Integral, 1, optional=True)
         for field in fields(self):
             if field.name.startswith("p_"):
-                self._check(field.name, Real, 0, 1)
+                self._check(field.name, Real, 0, 1, optional=field.name == "p_function")
         self._check("parsimony_coefficient", Real, 0)
         self._check("stopping_criteria", Real, 0, optional=True)
         self._check("max_time", Real, 0, optional=True)
@@ -65,6 +73,8 @@ class Settings:
             self._check_range("const_range", Real, -math.inf)
         if self.init_method not in INIT_METHODS:
             raise ValueError(unknown("init_method", self.init_method, INIT_METHODS))
+        if self.cut_points not in CUT_POINTS:
+            raise ValueError(unknown("cut_points", self.cut_points, CUT_POINTS))
         if isinstance(self.function_set, str) or not len(self.function_set):
             raise ValueError("function_set must be a list of at least one function")
         shares = (

@@ -26,6 +26,10 @@ FIRST_COMPOSITE = FIRST_PRIMITIVE + len(PRIMITIVES)
 PICK, SLIDE = -1, -2
 # Only in the parts of a dynamic model: moves the top of the stack to a column of the output.
 ASSIGN = -3
+# Only in the body of a composite. The whole program fails on the rows where the top of the stack is
+# not tame, which is 0 or of a size from 1 / TAME to TAME. Its output there is one particular NaN.
+CHECK = -4
+TAME, FAILED_BITS = 1e100, 0x7FF8_0000_0FA1_1ED0
 
 
 class Packed(NamedTuple):
@@ -55,9 +59,11 @@ LOAD = FIRST_COMPOSITE  # accumulator = operand
 PUSH = LOAD + 1  # slot = accumulator, then accumulator = operand
 COPY = LOAD + 2  # slot = operand
 OUTPUT = LOAD + 3  # the operand's column of the output = accumulator
+MARK = LOAD + 4  # notes the lanes of the accumulator that are not tame
+SPOIL = LOAD + 5  # fails the lanes that were noted
 # These end a block, and start the program again on the next.
-NEXT = LOAD + 4
-WRITE = LOAD + 5
+NEXT = LOAD + 6
+WRITE = LOAD + 7
 SUM_ERRORS = {name: WRITE + 1 + index for index, name in enumerate(CASE_ERRORS)}
 
 READS_OPERAND = np.zeros(FIRST_COMPOSITE, np.bool_)

@@ -13,7 +13,7 @@ _ANY_KIND, _NONE = -1, -1
 
 
 @helper
-def _pick(shapes: Shapes, root: int, kind: int, draw: float) -> int:
+def _pick(shapes: Shapes, root: int, kind: int, by_node: bool, draw: float) -> int:
     """A random node of this kind in a subtree. One uniform draw decides whether it is an inner
     node, and then which one."""
     first = root + 1 - shapes.sizes[root]
@@ -24,6 +24,8 @@ def _pick(shapes: Shapes, root: int, kind: int, draw: float) -> int:
         inner += labels[i] & mask == label + 1
         outer += labels[i] & mask == label
     share = _INNER_SHARE if inner and outer else min(inner, 1.0)
+    if by_node and inner and outer:
+        share = share * inner / (share * inner + (1 - share) * outer)
     if draw < share:
         label, skipped = label + 1, min(int(draw / share * inner), inner - 1)
     else:
@@ -52,6 +54,7 @@ def plan(
     parent_roots: Indices,
     donor_roots: Indices,
     draws: Floats,
+    by_node: bool,
     max_depth: int,
     max_size: int,
     starts: Indices,
@@ -60,11 +63,12 @@ def plan(
     """Give each child three runs of nodes. One that would be over a limit is its parent.
 
     The donor of a subtree mutation is the last of a row of random trees, one of each kind.
+    With `by_node`, the share of inner nodes is each one's weight, and not that of them all.
     """
     sizes, heights, labels = shapes
     for child in range(len(methods)):
         root = parent_roots[child]
-        cut = graft = _pick(shapes, root, _ANY_KIND, draws[child, 0])
+        cut = graft = _pick(shapes, root, _ANY_KIND, by_node, draws[child, 0])
         kind = labels[cut] >> 1
         if methods[child] == SUBTREE_MUTATION:
             graft = donor_roots[child]
@@ -72,7 +76,7 @@ def plan(
                 graft -= sizes[graft]
         elif methods[child] == CROSSOVER or methods[child] == HOIST_MUTATION:
             source = donor_roots[child] if methods[child] == CROSSOVER else cut
-            graft = _pick(shapes, source, kind, draws[child, 1])
+            graft = _pick(shapes, source, kind, by_node, draws[child, 1])
             graft = cut if graft == _NONE else graft
         too_large = sizes[root] - sizes[cut] + sizes[graft] > max_size
         may_be_too_deep = heights[root] - heights[cut] + heights[graft] > max_depth

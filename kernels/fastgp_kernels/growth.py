@@ -27,6 +27,7 @@ def grow(
     depths: Indices,
     full_depths: Indices,
     max_size: int,
+    inner_share: float,
     draws: Floats,
     waiting: Indices,
     nodes: Opcodes,
@@ -35,8 +36,9 @@ def grow(
     """Write a tree of each kind in postfix order, using one uniform draw a node.
 
     All productions that can finish within the tree's depth are equally likely, but above its full
-    depth only those that add depth are used. Returns the number of nodes, or -1 if the draws or
-    the rows of `waiting` ran out.
+    depth only those that add depth are used. Below it they have `inner_share` of the chances, if
+    that is not negative. Returns the number of nodes, or -1 if the draws or the rows of `waiting`
+    ran out.
     """
     at = offsets[0] = 0
     for tree in range(len(kinds)):
@@ -53,6 +55,12 @@ def grow(
             production = rules.simplest[kind]
             if inner + outer:
                 choice = int(draws[at] * (inner + outer))
+                if inner and outer and inner_share >= 0:
+                    if draws[at] < inner_share:
+                        choice = outer + min(int(draws[at] / inner_share * inner), inner - 1)
+                    else:
+                        rest = (draws[at] - inner_share) / (1 - inner_share)
+                        choice = min(int(rest * outer), outer - 1)
                 label, choice = (
                     (2 * kind, choice) if choice < outer else (2 * kind + 1, choice - outer)
                 )

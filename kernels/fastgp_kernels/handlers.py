@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 
 from fastgp_kernels import bytecode as bc
-from fastgp_kernels.case_errors import CASE_ERRORS
+from fastgp_kernels.case_errors import CASE_ERRORS, ON_VECTORS
 from fastgp_kernels.cpu import BLOCK_BYTES, CALLING_CONVENTION
 from fastgp_kernels.machines import BITS, SCALAR, Machine
 from fastgp_kernels.primitives import PRIMITIVES
-from fastgp_kernels.vector import FLOATS, WORD, Vector, load, select, store
+from fastgp_kernels.vector import FLOATS, WORD, Vector, choose, load, select, store
 
 FINISHED = -1
+MARKS_AT = 64  # bytes after the tally: a block of zeros, in which lanes that fail are noted
 
 
 class Job(NamedTuple):
@@ -131,6 +132,28 @@ class Handler:
         )
         return self.accumulator
 
+    def mark(self) -> Vector:
+        size, marks = abs(self.accumulator), read_job(self.state.job).tally + MARKS_AT
+        wild = ~(size <= bc.TAME) | ((size < 1 / bc.TAME) & (size > 0))
+        with self.builder.if_then(wild.any().value, likely=False):
+            store(marks, select(wild, size.like(1), self._load_block(marks)))
+        return self.accumulator
+
+    def spoil(self) -> Vector:
+        tally = read_job(self.state.job).tally
+        marked = self._load_block(tally + MARKS_AT) > 0
+
+        def fail() -> Vector:
+            failed = tally.like(bc.FAILED_BITS).from_bits()
+            store(tally, failed)  # for errors that make a number of NaN
+            store(tally + MARKS_AT, self.accumulator.like(0))
+            failed = failed.to_float(self.accumulator.width)
+            return select(
+                marked, failed.spread(marked.lanes, self.machine.registers), self.accumulator
+            )
+
+        return choose(marked.any(), fail, lambda: self.accumulator)
+
     def write(self) -> None:
         job, row, item_bytes = read_job(self.state.job), self.state.row, self.accumulator.width // 8
         destination, rows_left = job.values + row * item_bytes, job.end_row - row
@@ -147,13 +170,13 @@ class Handler:
         ends = [self.builder.inttoptr(end.value, pointer) for end in (destination, source)]
         self.builder.call(memcpy, [*ends, count.value, ir.IntType(1)(0)])
 
-    def sum_errors(self, case_error: Callable[[Vector, Vector], Vector]) -> None:
+    def sum_errors(self, case_error: Callable[..., Vector]) -> None:
         """Errors are float64 in either dtype, so that the loss follows from the predictions."""
         job, row, outputs = read_job(self.state.job), self.state.row, self.accumulator
         if outputs.width == 32:
             outputs = outputs.halves().to_float(64)
         shape = outputs.type, len(outputs.registers)
-        errors = case_error(outputs, load(job.values + row * 8, *shape))
+        errors = case_error(ON_VECTORS, outputs, load(job.values + row * 8, *shape))
         with self.builder.if_then((row < job.first_weighted_row).value):
             self._add_to_total(job, errors)
         weights = load(job.weights + (row - job.first_weighted_row) * 8, *shape)
@@ -204,6 +227,8 @@ def handlers(machine: Machine) -> Iterator[tuple[int, int, Callable[[Handler], V
         return
     yield bc.OUTPUT, 0, Handler.output
     yield bc.NEXT, 0, Handler.next_block
+    yield bc.MARK, 0, Handler.mark
+    yield bc.SPOIL, 0, Handler.spoil
     if machine != SCALAR:
         yield bc.WRITE, 0, Handler.write
         for name, operation in bc.SUM_ERRORS.items():

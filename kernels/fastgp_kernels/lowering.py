@@ -56,7 +56,7 @@ def lower(
     There are at most two instructions a node, counting the nodes of composites' bodies.
     """
     arities, bodies = definitions
-    top, held = -1, _EMPTY
+    top, held, checked = -1, _EMPTY, False
     node, end = programs.offsets[program], programs.offsets[program + 1]
     body, body_end = 0, 0
     while node < end or body < body_end:
@@ -91,6 +91,9 @@ def lower(
         if opcode == bc.SLIDE:
             at = _load(code, at, entries, top, held)
             top -= int(operand)
+        elif opcode == bc.CHECK:
+            at = _load(code, at, entries, top, held)
+            at, checked = _emit(code, at, bc.MARK * bc.FORMS, top, top), True
         elif bc.READS_OPERAND[opcode] and max(entries[top - 1, 0], entries[top, 0]) < bc.IN_SLOT:
             top -= 1
             form = bc.LEAVES + 2 * entries[top, 0] + entries[top + 1, 0]
@@ -115,4 +118,6 @@ def lower(
         held, entries[top, 0], entries[top, 1] = top, bc.IN_SLOT, top * BLOCK_BYTES
 
     at = _load(code, at, entries, top, held)  # nothing, if every value has been assigned
+    if checked:
+        at = _emit(code, at, bc.SPOIL * bc.FORMS, top, top)
     return _emit(code, at, ending * bc.FORMS, top, top)

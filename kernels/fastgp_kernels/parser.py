@@ -31,7 +31,7 @@ class Fault(IntEnum):
 
 # The columns of `Vocabulary.meanings`: what a word stands for in each role, or NOTHING.
 COLUMN, FUNCTION, PREFIX, INFIX, LITERAL = range(5)
-ROLES, NOTHING = 5, -1
+ROLES, NOTHING, ANY_ARITY = 5, -1, -1
 
 
 class Vocabulary(NamedTuple):
@@ -39,7 +39,7 @@ class Vocabulary(NamedTuple):
     offsets: Indices
     by_first_byte: Indices  # the first word that starts with this byte or a later one
     meanings: Indices
-    arities: Indices  # by opcode
+    arities: Indices  # by opcode; under ANY_ARITY, the number of arguments is the operand
     precedences: Indices
     numbered: bool  # whether x0, x1 and so on name the columns
 
@@ -50,7 +50,7 @@ _KINDS[list(b" \t\r\n")] = _BLANK
 _KINDS[list(b"0123456789")] = _DIGIT
 _KINDS[[byte for byte in range(256) if byte >= 128 or chr(byte).isidentifier()]] = _LETTER
 _OPEN, _CLOSE, _COMMA, _POINT, _PLUS, _MINUS, _QUOTE, _SPACE, _ZERO, _E, _X = b"(),.+-` 0ex"
-_SEMICOLON = ord(";")
+_SEMICOLON, _OPEN_INDEX, _CLOSE_INDEX = b";[]"
 _COMPARISON, _PREFIX, _POWER = map(
     int, (Precedence.COMPARISON, Precedence.PREFIX, Precedence.POWER)
 )
@@ -101,6 +101,19 @@ def _number_end(text: Bytes, start: int) -> int:
 
 
 @helper
+def _name_end(text: Bytes, at: int) -> int:
+    """A name can have points and a subscript, as `np.sin` and `x[:, 0]` do."""
+    at = _skip(text, at, _DIGIT, _LETTER)
+    while text[at] == _POINT and _KINDS[text[at + 1]] == _LETTER:
+        at = _skip(text, at + 1, _DIGIT, _LETTER)
+    closing = _skip(text, at, _BLANK, _BLANK)
+    if text[closing] == _OPEN_INDEX:
+        while text[closing] and text[closing] != _CLOSE_INDEX:
+            closing += 1
+    return closing + 1 if text[closing] == _CLOSE_INDEX else at
+
+
+@helper
 def _quoted_end(text: Bytes, at: int, end: int) -> int:
     """Where the name in backticks at `at` ends, or NOTHING. A doubled backtick is part of it."""
     while text[at] == _QUOTE:
@@ -127,6 +140,12 @@ def _numbered_column(text: Bytes, start: int, end: int) -> int:
     return column
 
 
+@helper
+def _put_function(out: Packed, node: int, words: Vocabulary, entry: Indices) -> None:
+    out.opcodes[node] = entry[_OPCODE]
+    out.operands[node] = entry[_ARGUMENTS] * (words.arities[entry[_OPCODE]] == ANY_ARITY)
+
+
 @kernel
 def parse(
     text: Bytes, ends: Indices, words: Vocabulary, pending: Indices, out: Packed, literals: Bytes
@@ -148,7 +167,7 @@ def parse(
                 at = _number_end(text, start)
                 is_literal = at > start
                 if _KINDS[byte] == _LETTER:
-                    at = _skip(text, start, _DIGIT, _LETTER)
+                    at = _name_end(text, start)
                 elif byte == _QUOTE:
                     at = _quoted_end(text, start, end)
                     if at == NOTHING:
@@ -219,13 +238,13 @@ def parse(
             ):
                 if pending[top, _PRECEDENCE] == precedence == _COMPARISON:
                     return Fault.CHAINED_COMPARISON.value, start, at
-                out.opcodes[nodes], out.operands[nodes] = pending[top, _OPCODE], 0
+                _put_function(out, nodes, words, pending[top])
                 top, nodes = top - 1, nodes + 1
 
             if opcode != NOTHING:
                 top, wants_value = top + 1, True
                 pending[top, _OPCODE], pending[top, _PRECEDENCE] = opcode, precedence
-                pending[top, _START] = start
+                pending[top, _START], pending[top, _ARGUMENTS] = start, 2
             elif start == end or byte == _SEMICOLON:
                 if top >= 0:
                     return Fault.UNCLOSED.value, pending[top, _START], pending[top, _START] + 1
@@ -242,9 +261,9 @@ def parse(
             else:
                 opcode, name = pending[top, _OPCODE], pending[top, _START]
                 if opcode != NOTHING:
-                    if pending[top, _ARGUMENTS] != words.arities[opcode]:
-                        return Fault.WRONG_ARITY.value, name, _skip(text, name, _DIGIT, _LETTER)
-                    out.opcodes[nodes], out.operands[nodes] = opcode, 0
+                    if pending[top, _ARGUMENTS] != words.arities[opcode] != ANY_ARITY:
+                        return Fault.WRONG_ARITY.value, name, _name_end(text, name)
+                    _put_function(out, nodes, words, pending[top])
                     nodes += 1
                 top -= 1
     out.offsets[len(ends)] = nodes

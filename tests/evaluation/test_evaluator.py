@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 
 import fastgp
-from fastgp.evaluation.losses import LOSSES
 from tests import reference
-from tests.reference import EXACT_FUNCTIONS, random_programs
+from tests.reference import EXACT_FUNCTIONS, LOSSES, random_programs
 
 
 def table(rows):
@@ -130,7 +129,7 @@ def test_no_programs():
         ({"y": [np.nan, 1]}, "y has NaN at row 0"),
         ({"y": [1, np.inf]}, "infinite at row 1"),
         ({"sample_weight": [1, -1]}, "negative at row 1"),
-        ({"sample_weight": [0, 0]}, "0 for every row"),
+        ({"sample_weight": [0, 0]}, "zero for every row"),
         ({"loss": "MSE"}, "did you mean 'mse'"),
         ({"dtype": "int32"}, "float64 or float32"),
         ({"n_jobs": 0}, "n_jobs"),
@@ -149,3 +148,24 @@ def test_bad_input(change, message):
 def test_unsuitable_out_is_refused(out):
     with pytest.raises(ValueError, match="out must be"):
         fastgp.Evaluator([[1], [2]]).predict("x0", out)
+
+
+@pytest.mark.parametrize(
+    ("loss", "errors"),
+    [
+        ("sse", [1, 4, 0, 2401]),
+        ("mismatches", [1, 1, 0, 1]),
+        ("error rate", [1, 1, 0, 0]),
+        ("log loss", [np.log(2), np.log1p(np.exp(2)), np.log1p(np.exp(-1)), 1e-15]),
+    ],
+)
+def test_other_losses_by_hand(loss, errors, dtype):
+    evaluator = fastgp.Evaluator([[0], [2], [1], [50]], [1, 0, 1, 1], loss, dtype=dtype)
+    assert evaluator.errors("x0")[0] == pytest.approx(errors)
+    total = np.mean(errors) if " " in loss else sum(errors)
+    assert evaluator.score("x0").loss[0] == pytest.approx(total)
+
+
+def test_a_loss_for_labels_refuses_other_targets():
+    with pytest.raises(ValueError, match="labels of 0 and 1, but has -1 in row 1"):
+        fastgp.Evaluator([[0], [2]], [1, -1], "log loss")

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import fastgp
-from fastgp.evaluation.losses import LOSSES
 from tests import reference
-from tests.reference import random_programs
+from tests.reference import LOSSES, random_programs
 
 
 def assert_scores(scores, loss, cases, exact):

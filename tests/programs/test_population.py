@@ -65,3 +65,30 @@ def test_any_bytecode_is_evaluated_rightly_or_refused(nodes):
     except ValueError:
         return
     np.testing.assert_array_equal(outputs[0], reference.predict(program, X))
+
+
+@pytest.mark.parametrize(
+    ("tokens", "order"),
+    [
+        (["-", "Age (day)", "sin", "mul", 2, "0.5"], "prefix"),
+        (["Age (day)", 2.0, 0.5, "*", "sin", "sub"], "postfix"),
+    ],
+)
+def test_token_lists(tokens, order):
+    names = ["max", "Age (day)"]
+    population = fastgp.Population.from_tokens([tokens, ["max"]], order, names)
+    assert list(map(str, population)) == ["`Age (day)` - sin(2*0.5)", "max"]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "message"),
+    [
+        (["add", "x0"], "program 0 is not one whole tree"),
+        (["x0", "x1"], "program 0 is not one whole tree"),
+        ([], "program 0 is not one whole tree"),
+        (["sine", "x0"], "unknown variable 'sine'"),
+    ],
+)
+def test_bad_token_lists(tokens, message):
+    with pytest.raises(ValueError, match=message):
+        fastgp.Population.from_tokens([tokens])

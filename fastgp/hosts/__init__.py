@@ -1,0 +1,1 @@
+"""What the adapters share: running another library's programs, made of Python functions."""

@@ -1,0 +1,1 @@
+"""Turns small Python functions into formulas, by running them on symbols down every branch."""
