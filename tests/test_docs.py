@@ -26,3 +26,7 @@ def test_examples(page, tmp_path, monkeypatch):
         r"^(?:uv run )?fastgp ((?:fit|predict|run) [^>\n]*)", text, re.MULTILINE
     ):
         assert main(shlex.split(command)) == 0
+
+
+def test_the_example_loop_finds_its_formula():
+    assert runpy.run_path(str(ROOT / "examples/own_loop.py"))["rule"].bound < 1e-12

@@ -13,7 +13,7 @@ from fastgp.problems.lake import lake
 from fastgp.problems.problem import Problem
 from fastgp.problems.regression import Regression
 
-# The paper's Table III, completed where it is silent as docs/search.md describes.
+# The paper's Table III, completed where it is silent as docs/problems.md describes.
 PAPER_SETTINGS = {
     "population_size": 500,
     "generations": 51,
