@@ -47,15 +47,15 @@ def on_numpy(pset, X, y):
 
 
 def run(pset, toolbox, seed):
-    """The settings of DEAP's own regression example."""
+    """As DEAP's own regression example, but for Koza's initial depths and crossover."""
     toolbox.register("select", tools.selTournament, tournsize=3)
-    toolbox.register("mate", gp.cxOnePoint)
+    toolbox.register("mate", gp.cxOnePointLeafBiased, termpb=0.1)
     toolbox.register("mutate", gp.mutUniform, expr=partial(gp.genFull, min_=0, max_=2), pset=pset)
     for name in ("mate", "mutate"):
         toolbox.decorate(name, gp.staticLimit(operator.attrgetter("height"), 17))
     random.seed(seed)
-    population = [creator.Tree(gp.genHalfAndHalf(pset, 1, 2)) for _ in range(300)]
-    algorithms.eaSimple(population, toolbox, 0.5, 0.1, 40, verbose=False)
+    population = [creator.Tree(gp.genHalfAndHalf(pset, 2, 6)) for _ in range(300)]
+    algorithms.eaSimple(population, toolbox, 0.9, 0.1, 40, verbose=False)
 
 
 @cache
@@ -83,14 +83,15 @@ def in_batches(toolbox, chosen):
 @pytest.mark.parametrize("functions", ["all", "+ - *"])
 def test_evaluation(side_by_side, report, functions, rows):
     pset, data = primitive_set(functions), table(rows, 1)
-    chosen = batches(functions)[2:3] if rows > 10_000 else batches(functions)
+    chosen = batches(functions)[6:7] if rows > 10_000 else batches(functions)
+    chosen = [batch[:100] for batch in chosen] if rows > 10_000 else chosen
     trees = [tree for batch in chosen for tree in batch]
     toolbox, theirs = registered(pset, *data, inputs="arrays"), on_numpy(pset, *data)
     calls = {"batch": lambda: in_batches(toolbox, chosen), "DEAP": lambda: list(map(theirs, trees))}
     if rows <= 10_000:
         calls["one by one"] = lambda: list(map(toolbox.evaluate, trees))
     assert np.isclose(calls["batch"](), calls["DEAP"](), rtol=1e-6).mean() > 0.95
-    seconds = side_by_side(calls, rounds=1 if rows > 10_000 else 5)
+    seconds = side_by_side(calls, rounds=1 if rows > 10_000 else 3)
     ratios = {name: seconds["DEAP"] / seconds[name] for name in calls if name != "DEAP"}
     nodes = round(np.mean(list(map(len, trees))))
     report({"functions": functions, "rows": f"{rows:,}", "nodes": nodes, **ratios})
@@ -119,5 +120,5 @@ def test_whole_deap_run(side_by_side, report, rows):
         "fastgp": lambda: run(pset, registered(pset, *data, inputs="arrays"), 0),
         "DEAP": lambda: run(pset, theirs, 0),
     }
-    seconds = side_by_side(calls, rounds=3)
+    seconds = side_by_side(calls, rounds=1)
     report({"rows": f"{rows:,}", "ratio": seconds["DEAP"] / seconds["fastgp"]})

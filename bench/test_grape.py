@@ -15,7 +15,7 @@ import fastgp.grape
 from fastgp.speed.workloads import table
 from tests.adapters.test_grape import grammar_from, member
 
-pytestmark = pytest.mark.filterwarnings("ignore:Warning. There are valid")
+pytestmark = pytest.mark.filterwarnings("ignore:Warning. There are valid", "ignore:non-integer")
 
 # The functions of GRAPE's own regression grammars.
 GRAMMAR = """
@@ -71,9 +71,9 @@ def phenotypes():
     return [member(phenotype) for phenotype in list(seen)[::5]]
 
 
-@pytest.mark.parametrize("rows", [200, 10_000, 100_000])
+@pytest.mark.parametrize("rows", [200, 10_000])
 def test_phenotypes(side_by_side, report, rows):
-    members, points = phenotypes()[:: 1 + rows // 20_000], points_of(rows, 1)
+    members, points = phenotypes(), points_of(rows, 1)
     fitness = fastgp.grape.Fitness()
     calls = {
         "fastgp": lambda: [fitness(one, points) for one in members],
@@ -95,8 +95,8 @@ def test_phenotypes(side_by_side, report, rows):
 def test_whole_grape_run(side_by_side, report, rows):
     points = points_of(rows, 1)
     calls = {
-        "fastgp": lambda: run(fastgp.grape.Fitness(), points, 0, 20),
-        "GRAPE": lambda: run(on_numpy, points, 0, 20),
+        "fastgp": lambda: run(fastgp.grape.Fitness(), points, 0, 10),
+        "GRAPE": lambda: run(on_numpy, points, 0, 10),
     }
     seconds = side_by_side(calls, rounds=3)
     report({"rows": f"{rows:,}", "ratio": seconds["GRAPE"] / seconds["fastgp"]})

@@ -87,6 +87,8 @@ class Fitness:
             cases = errors == 0 if self._classifies else -errors
             individual.fitness_each_sample = _Cases(cases.tolist())
             loss = float(self._loss.from_errors(errors))
+        elif not self._rule and (quick := evaluator.solo.loss(tokens.packed)) is not None:
+            loss = quick
         else:
             losses, scores = evaluator.losses(tokens, self._rule)
             loss = losses.item()

@@ -30,8 +30,9 @@ class _Data:
     def __init__(self, library: Library, X: Floats, y: Floats, loss: str) -> None:
         self.snapshot, self.y = Snapshot(X, y), y
         self.evaluator = HostEvaluator(library, X, y, failures=_FAILURES, loss=loss)
-        sizes = np.abs(X[X != 0])
+        sizes = np.abs(np.append(X[X != 0], y[y != 0]))
         self.is_tame = bool(((sizes >= 1 / TAME) & (sizes <= TAME)).all())
+        self.has_no_zeros = bool(y.all())  # so a squared error cannot underflow
         self.has_two_classes = set(np.unique(y).tolist()) in ({0, 1}, {-1, 1})
 
     def outputs(self, tokens: Tokens) -> Floats:
@@ -66,8 +67,8 @@ class Regression:
         self._metric, self._tunes = params["ERROR_METRIC"], params["OPTIMIZE_CONSTANTS"]
         self.maximise = self._metric.maximise
         self._name = next((n for n, metric in vars(metrics).items() if metric is self._metric), "")
-        can_stop = self._name in ("mae", "mse", "rmse") and not self._tunes
-        if rule_named(self.termination) and not can_stop:
+        self._loss = self._name if self._name in ("mae", "mse", "rmse") else None
+        if rule_named(self.termination) and (self._tunes or not self._loss):
             raise ValueError("early termination needs mae, mse or rmse, and no OPTIMIZE_CONSTANTS")
         self._start(self.termination)
 
@@ -92,7 +93,7 @@ class Regression:
             raise ValueError(f"dist must be 'training' or 'test', not {dist!r}")
         X, y = getattr(self, f"{dist}_in"), getattr(self, f"{dist}_exp")
         if dist not in self._prepared or not self._prepared[dist].snapshot.matches(X, y):
-            self._prepared[dist] = _Data(self._library, X, y, self._name if self._rule else "mae")
+            self._prepared[dist] = _Data(self._library, X, y, self._loss or "mae")
             self._rule = rule_named(self._termination)
         return self._prepared[dist]
 
@@ -112,10 +113,13 @@ class Regression:
             ind.runtime_error = True
             return self.default_fitness
 
-    @np.errstate(all="raise")
     def _measure(self, tokens: Tokens, data: _Data) -> float:
+        is_quick = self._loss and data.is_tame and data.has_no_zeros
+        if is_quick and (loss := data.evaluator.solo.loss(tokens.packed)) and loss < TAME:
+            return loss
         metric = _weighted_f1 if self._name == "f1_score" and data.has_two_classes else self._metric
-        return float(metric(data.y, data.outputs(tokens)))
+        with np.errstate(all="raise"):
+            return float(metric(data.y, data.outputs(tokens)))
 
     def _tune(self, ind: Any, data: _Data) -> float:
         slots = sorted(set(map(int, _SLOT.findall(ind.phenotype))))

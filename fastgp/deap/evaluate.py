@@ -38,8 +38,8 @@ class Evaluate:
 
     # A toolbox would copy a __dict__, and then try to pickle it.
     __slots__ = (
-        "_arguments", "_counts_hits", "_data", "_evaluator", "_options", "_per_case", "_reader",
-        "_rule", "_size", "_snapshot", "_termination", "paths",
+        "_arguments", "_counts_hits", "_data", "_evaluator", "_is_plain", "_options", "_per_case",
+        "_reader", "_rule", "_size", "_snapshot", "_termination", "paths",
     )  # fmt: skip
 
     def __init__(
@@ -60,6 +60,7 @@ class Evaluate:
         self._options = {"loss": "mismatches" if self._counts_hits else loss, "n_jobs": n_jobs}
         if per_case and rule_named(termination):
             raise ValueError("per_case needs every case, so it cannot go with early termination")
+        self._is_plain = len(sets) == 1 and not per_case and not rule_named(termination)
         self._reader = TreeReader(sets, inputs)
         self.paths = self._reader.paths
         self._load()
@@ -69,6 +70,11 @@ class Evaluate:
         self._snapshot, self._rule = Snapshot(*self._data), rule_named(self._termination)
 
     def __call__(self, individual: Any) -> tuple[float, ...]:
+        if self._is_plain and self._snapshot.matches(*self._data):
+            loss = self._evaluator.solo.loss_of_prefix(self._reader.prefix(0, (individual,), []))
+            if loss is not None:
+                loss = self._evaluator.rows - loss if self._counts_hits else loss
+                return (loss, len(individual)) if self._size else (loss,)
         return self.many([individual])[0]
 
     def many(self, individuals: Sequence[Any]) -> list[tuple[float, ...]]:

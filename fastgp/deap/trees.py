@@ -98,7 +98,7 @@ class TreeReader:
                 raise ValueError(f"cannot evaluate primitive {name!r}: it does not accept {given}")
         self.paths[name] = self.library.path(symbol, kinds)
 
-    def _prefix(self, number: int, trees: Sequence[Any], objects: list[Any]) -> list[bytes]:
+    def prefix(self, number: int, trees: Sequence[Any], objects: list[Any]) -> list[bytes]:
         known, pset = self._known[number], self.sets[number]
 
         def look_up(node: Any) -> bytes:
@@ -126,7 +126,7 @@ class TreeReader:
     def read(self, individuals: Sequence[Any]) -> Tokens:
         objects: list[Any] = []
         if len(self.sets) == 1:
-            prefix = self._prefix(0, individuals, objects)
+            prefix = self.prefix(0, individuals, objects)
             return Tokens(
                 in_postfix(prefix, list(map(len, individuals)), tk.FIRST_FUNCTION), objects
             )
@@ -157,5 +157,5 @@ class TreeReader:
         return bodies[_ADF]
 
     def _postfix(self, number: int, tree: Any, objects: list[Any]) -> Iterator[tuple[int, float]]:
-        packed = in_postfix(self._prefix(number, [tree], objects), [len(tree)], tk.FIRST_FUNCTION)
+        packed = in_postfix(self.prefix(number, [tree], objects), [len(tree)], tk.FIRST_FUNCTION)
         return zip(packed.opcodes.tolist(), packed.operands.tolist(), strict=True)

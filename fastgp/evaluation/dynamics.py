@@ -74,7 +74,7 @@ class DynamicScorer(Scorer):
     def simulate(self, model: Population) -> Floats:
         """One model's states x steps. They are NaN from the step at which it blows up."""
         trajectory = np.full((len(self.system.start), self.table.padded_rows), np.nan)
-        tally = self._new_tally(1, np.inf)
+        tally = self.new_tally(1, np.inf)
         self._run(model, (False, *tally), trajectory)
         if not np.isfinite(tally.totals[0]):
             trajectory[:, tally.cases[0] - 1 :] = np.nan
@@ -114,9 +114,7 @@ class DynamicScorer(Scorer):
     def _split(self, models: Population, first_result: int) -> Packed:
         nodes, states = len(models.packed.opcodes), len(self.system.start)
         room = 3 * nodes + NODES_PER_STATE * states * len(models)
-        parts = Packed(
-            np.empty(room, np.int32), np.empty(room), np.empty(2 * len(models) + 1, np.int64)
-        )
+        parts = packing.empty(room, 2 * len(models))
         split(
             models.packed,
             models.shapes().sizes,

@@ -39,7 +39,7 @@ class Headroom(NamedTuple):
     scratch: int = 0  # floats
 
 
-def _new_workspace(nodes: int, depth: int, scratch: int) -> Workspace:
+def new_workspace(nodes: int, depth: int, scratch: int) -> Workspace:
     stack_at = (MARKS_AT + BLOCK_BYTES) // 8
     scratch_at = stack_at + max(depth, 2) * BLOCK_BYTES // 8  # room for a block's float64 errors
     floats = aligned_empty(scratch_at + scratch, np.float64)
@@ -60,7 +60,7 @@ class _Usual(threading.local):
     NODES, DEPTH = 4096, 256
 
     def __init__(self) -> None:
-        self.space = _new_workspace(self.NODES, self.DEPTH, 0)
+        self.space = new_workspace(self.NODES, self.DEPTH, 0)
 
 
 _usual = _Usual()
@@ -73,7 +73,7 @@ def _workspace(population: Population, headroom: Headroom) -> Workspace:
         nodes = (offsets[GROUP_SIZE:] - offsets[:-GROUP_SIZE]).max()
     if nodes <= _Usual.NODES and depth <= _Usual.DEPTH and not any(headroom):
         return _usual.space
-    return _new_workspace(nodes + headroom.nodes, depth, headroom.scratch)
+    return new_workspace(nodes + headroom.nodes, depth, headroom.scratch)
 
 
 def run_kernel(

@@ -85,13 +85,13 @@ class Scorer:
         return self.loss.to_total(loss, self.weight)
 
     @staticmethod
-    def _new_tally(count: int, bounds: Floats | float) -> Tally:
+    def new_tally(count: int, bounds: Floats | float) -> Tally:
         floats = np.zeros((3, count))
         floats[0], floats[2] = bounds, np.inf
         return Tally(floats[0], floats[1], np.zeros(count, np.int64), floats[2])
 
     def tally(self, population: Population, bounds: Floats | float, tighten: bool = False) -> Tally:
-        tally = self._new_tally(len(population), bounds)
+        tally = self.new_tally(len(population), bounds)
         self._run(population, (tighten, *tally))
         return tally
 

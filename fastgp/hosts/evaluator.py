@@ -1,6 +1,7 @@
 """Predictions and losses of a host's programs, by whichever path each one takes."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from fastgp.evaluation.scoring import Scores
 from fastgp.evaluation.termination import Termination, score
 from fastgp.hosts.in_python import Call, failed
 from fastgp.hosts.library import Library, Tokens, kind_number
+from fastgp.hosts.solo import Solo
 from fastgp.translation.kinds import KINDS, Form, Kind, Type
 from fastgp_kernels.bytecode import Floats, Indices
 from fastgp_kernels.tokens import IN_PYTHON
@@ -23,19 +25,19 @@ class Snapshot:
     """Tells whether arrays still hold what they did, at the speed of comparing memory."""
 
     def __init__(self, *arrays: ArrayLike) -> None:
-        self._seen = [(layout, flat.tobytes()) for layout, flat in map(_contents, arrays)]
+        self._seen = [
+            (array.shape, array.strides, array.dtype, array.ravel("K").tobytes())
+            for array in map(np.asarray, arrays)
+        ]
 
     def matches(self, *arrays: ArrayLike) -> bool:
-        for (layout, contents), array in zip(self._seen, arrays, strict=True):
-            now, flat = _contents(array)
-            if now != layout or not contents.startswith(flat):
+        for (shape, strides, dtype, contents), values in zip(self._seen, arrays, strict=True):
+            array: Any = np.asarray(values)
+            if array.shape != shape or array.strides != strides or array.dtype != dtype:
+                return False
+            if not contents.startswith(array.ravel("K")):
                 return False
         return True
-
-
-def _contents(values: ArrayLike) -> tuple[Any, Any]:
-    array = np.asarray(values)
-    return (array.shape, array.strides, array.dtype), array.ravel("K")
 
 
 class Outputs(NamedTuple):
@@ -64,6 +66,10 @@ class HostEvaluator:
         form = Form.PYTHON if library.on_rows else Form.ARRAY
         self.column_kinds = [Kind(form, _type_of(column)) for column in self._columns]
         self._kind_numbers = np.array(list(map(kind_number, self.column_kinds)), np.int64)
+
+    @cached_property
+    def solo(self) -> Solo:
+        return Solo(self.library, self._kind_numbers, self._evaluator.scorer)
 
     def outputs(self, tokens: Tokens) -> Outputs:
         population, kinds, all_resolved = self.library.resolve(tokens.packed, self._kind_numbers)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastgp.programs.packing import frozen
+from fastgp.programs.packing import empty, frozen
 from fastgp.programs.program import Population
 from fastgp.programs.registry import registry
 from fastgp.programs.validation import Needs
@@ -15,7 +15,9 @@ from fastgp.translation.kinds import KINDS, Form, Kind, Type
 from fastgp.translation.translate import Translation, translate
 from fastgp_kernels import tokens as tk
 from fastgp_kernels.bytecode import CONSTANT, Indices, Packed
+from fastgp_kernels.jit import direct
 
+_resolve = direct(tk.resolve)
 _NO_KEY = np.iinfo(np.int64).max
 
 
@@ -54,7 +56,7 @@ class Library:
             kind_number(Kind(constants, type_))
             for type_ in (Type.NUMBER, Type.INTEGER, Type.BOOL, Type.BIT)
         ]
-        self._variants = self._tabulated()
+        self.variants = self._tabulated()
 
     def add(self, function: Callable[..., Any]) -> int:
         """Returns its symbol."""
@@ -72,7 +74,7 @@ class Library:
             outcome = self._translate(symbol, kinds)
             with self._lock:
                 self._translations[key] = outcome
-                self._variants = self._tabulated()
+                self.variants = self._tabulated()
         return self._translations[key]
 
     def _translate(self, symbol: int, kinds: Sequence[Kind]) -> Translation | Untranslatable:
@@ -106,23 +108,18 @@ class Library:
     def resolve(self, tokens: Packed, column_kinds: Indices) -> tuple[Population, Indices, bool]:
         """The bytecode, the number of each program's kind of output, and whether all have one."""
         room, count = len(tokens.opcodes), len(tokens.offsets) - 1
-        opcodes, operands, stack = (
-            np.empty(room, np.int32),
-            np.empty(room),
-            np.empty(room, np.int64),
-        )
-        offsets, inlined_offsets = np.empty(count + 1, np.int64), np.empty(count + 1, np.int64)
-        out, results = Packed(opcodes, operands, offsets), np.empty(count, np.int64)
+        out, stack = empty(room, count), np.empty(room, np.int64)
+        inlined_offsets, results = np.empty(count + 1, np.int64), np.empty(count, np.int64)
         while True:
-            nodes, depth, lowest = tk.resolve(
-                tokens, self._variants, column_kinds, registry.definitions, stack, out,
+            nodes, depth, lowest = _resolve(
+                tokens, self.variants, column_kinds, registry.definitions, stack, out,
                 inlined_offsets, results,
             )  # fmt: skip
             if lowest >= tk.IN_PYTHON:
                 break
             for key in set((-results[results < 0]).tolist()):
                 self._learn(key)
-        packed = frozen(Packed(opcodes[:nodes], operands[:nodes], offsets))
+        packed = frozen(Packed(out.opcodes[:nodes], out.operands[:nodes], out.offsets))
         needs = Needs(len(column_kinds), depth, 1, inlined_offsets)
         return Population.unchecked(packed, needs), results, lowest > tk.IN_PYTHON
 

@@ -8,6 +8,10 @@ from fastgp_kernels import trees
 from fastgp_kernels.bytecode import Indices, Opcodes, Packed
 
 
+def empty(nodes: int, programs: int) -> Packed:
+    return Packed(np.empty(nodes, np.int32), np.empty(nodes), np.zeros(programs + 1, np.int64))
+
+
 def frozen(packed: Packed) -> Packed:
     """Read-only, like validated bytecode. numba would compile again for writable arrays."""
     for array in packed:
@@ -26,8 +30,7 @@ def concatenate(first: Packed, second: Packed) -> Packed:
 
 def assemble(source: Packed, starts: Indices, ends: Indices) -> Packed:
     """New trees made of runs of nodes. Row i of both arrays gives the runs of tree i."""
-    nodes = (ends - starts).sum()
-    out = Packed(np.empty(nodes, np.int32), np.empty(nodes), np.empty(len(starts) + 1, np.int64))
+    out = empty((ends - starts).sum(), len(starts))
     trees.gather(source, starts, ends, out)
     return frozen(out)
 

@@ -8,11 +8,14 @@ import numpy as np
 
 from fastgp.messages import unknown
 from fastgp.programs.names import LITERAL_WORDS, Names, quoted, written
+from fastgp.programs.packing import empty
 from fastgp.programs.registry import registry
 from fastgp_kernels import parser
 from fastgp_kernels.bytecode import CONSTANT, FIRST_PRIMITIVE, Indices, Packed
+from fastgp_kernels.jit import direct
 from fastgp_kernels.parser import Fault
 
+_parse = direct(parser.parse)
 _CONTEXT = 35  # characters shown on each side of a fault
 
 
@@ -40,12 +43,11 @@ class Parsed(NamedTuple):
 
 def run_parser(source: bytes, ends: Indices, vocabulary: parser.Vocabulary) -> Parsed:
     """Parse UTF-8 formulas that are each followed by a zero byte, at `ends`."""
-    room = len(source)
-    out = Packed(np.empty(room, np.int32), np.empty(room), np.empty(len(ends) + 1, np.int64))
+    room, out = len(source), empty(len(source), len(ends))
     longest = np.diff(ends, prepend=0).max() if len(ends) > 1 else room
     pending, literals = np.empty((longest + 1, 4), np.int64), np.empty(room, np.uint8)
     text = np.frombuffer(source, np.uint8)
-    fault, start, end = parser.parse(text, ends, vocabulary, pending, out, literals)
+    fault, start, end = _parse(text, ends, vocabulary, pending, out, literals)
     if fault:
         return Parsed(out, [], fault, start, end)
     nodes = out.offsets[-1]

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastgp.messages import unknown
-from fastgp_kernels.bytecode import CHECK, FIRST_COMPOSITE, FIRST_PRIMITIVE, Floats, Opcodes, Packed
+from fastgp_kernels.bytecode import (
+    CHECK,
+    CHECKS,
+    FIRST_COMPOSITE,
+    FIRST_PRIMITIVE,
+    Floats,
+    Opcodes,
+    Packed,
+)
 from fastgp_kernels.lowering import Definitions
 from fastgp_kernels.primitives import PRIMITIVES, Precedence
 
@@ -65,6 +73,7 @@ class Registry:
 
 
 registry = Registry()
-# For translated functions: its argument, but the program fails on rows where that is not tame.
-TAME = Primitive("_tame", 1, FIRST_COMPOSITE)
-registry.add(TAME, np.array([CHECK], np.int32), np.zeros(1))
+# For translated functions. Each gives its argument, and fails the program where that is as it says.
+for _number, _check in enumerate(CHECKS):
+    _entry = Primitive(f"_fail_if_{_check}", 1, FIRST_COMPOSITE + _number)
+    registry.add(_entry, np.array([CHECK], np.int32), np.array([_number], np.float64))

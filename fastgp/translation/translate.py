@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastgp.programs.composites import define
-from fastgp.programs.registry import TAME, Primitive, registry
+from fastgp.programs.registry import Primitive, registry
 from fastgp.translation import expressions as ex
 from fastgp.translation.branches import ARGUMENTS, Branch, Untranslatable, current
 from fastgp.translation.expressions import ONE, ZERO, Expression, call
@@ -116,13 +116,21 @@ def _common_kind(kinds: set[Kind]) -> Kind:
 
 def _defined(outcome: _Outcome, names: tuple[str, ...]) -> Primitive:
     value = outcome.value or ZERO
-    checks = [c for c in dict.fromkeys(outcome.checks) if c not in (ZERO, ONE)]
-    if outcome.raises != ZERO:
-        checks.append(call("mul", outcome.raises, ex.number(1e300)))  # 0 is tame, and this is not
+    checks = [("_fail_if_wild", c) for c in dict.fromkeys(outcome.checks) if c not in (ZERO, ONE)]
+    match outcome.raises:
+        case ("eq", (("abs", (tested,), _), ex.INFINITY), _):
+            checks.append(("_fail_if_infinite", tested))
+        case condition if condition != ZERO:
+            checks.append(("_fail_if_true", condition))
     if not checks and value.arguments == tuple(map(Expression, names)):
         return registry[value.name]
-    steps = [call(TAME.name, check) for check in checks if check != value]
-    formula = "; ".join(map(str, [*steps, call(TAME.name, value) if value in checks else value]))
+    steps = []
+    for check, tested in sorted(checks, key=lambda check: -check[1].size):
+        # A check costs least on the way, where its value is in the accumulator anyway.
+        checked = value.replaced(tested, call(check, tested))
+        steps += [call(check, tested)] * (checked == value)
+        value = checked
+    formula = "; ".join(map(str, [*steps, value]))
     # Named after its meaning, so that the name is the same in every process.
     digest = hashlib.sha256(f"{len(names)} {formula}".encode()).hexdigest()
     try:

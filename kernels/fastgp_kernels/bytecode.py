@@ -27,8 +27,10 @@ PICK, SLIDE = -1, -2
 # Only in the parts of a dynamic model: moves the top of the stack to a column of the output.
 ASSIGN = -3
 # Only in the body of a composite. The whole program fails on the rows where the top of the stack is
-# not tame, which is 0 or of a size from 1 / TAME to TAME. Its output there is one particular NaN.
+# what the operand says, and its output there is one particular NaN. A wild value is NaN, or other
+# than 0 and of a size outside 1 / TAME to TAME.
 CHECK = -4
+CHECKS = ("true", "infinite", "wild")
 TAME, FAILED_BITS = 1e100, 0x7FF8_0000_0FA1_1ED0
 
 
@@ -59,7 +61,7 @@ LOAD = FIRST_COMPOSITE  # accumulator = operand
 PUSH = LOAD + 1  # slot = accumulator, then accumulator = operand
 COPY = LOAD + 2  # slot = operand
 OUTPUT = LOAD + 3  # the operand's column of the output = accumulator
-MARK = LOAD + 4  # notes the lanes of the accumulator that are not tame
+MARK = LOAD + 4  # notes the lanes of the accumulator that fail; its form is which check
 SPOIL = LOAD + 5  # fails the lanes that were noted
 # These end a block, and start the program again on the next.
 NEXT = LOAD + 6

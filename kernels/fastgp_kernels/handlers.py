@@ -6,6 +6,7 @@ cases of one switch, the handlers would share a register allocation, which puts 
 accumulator in memory.)
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -132,11 +133,18 @@ class Handler:
         )
         return self.accumulator
 
-    def mark(self) -> Vector:
-        size, marks = abs(self.accumulator), read_job(self.state.job).tally + MARKS_AT
-        wild = ~(size <= bc.TAME) | ((size < 1 / bc.TAME) & (size > 0))
-        with self.builder.if_then(wild.any().value, likely=False):
-            store(marks, select(wild, size.like(1), self._load_block(marks)))
+    def mark(self, check: str) -> Vector:
+        def failing(x: Vector) -> Vector:
+            if check == "wild":
+                return ~(abs(x) <= bc.TAME) | ((abs(x) < 1 / bc.TAME) & (abs(x) > 0))
+            return ~x.equals(0) if check == "true" else abs(x).equals(math.inf)
+
+        fails, marks = (
+            self.accumulator.one_by_one(failing),
+            read_job(self.state.job).tally + MARKS_AT,
+        )
+        with self.builder.if_then(fails.any().value, likely=False):
+            store(marks, select(fails, self.accumulator.like(1), self._load_block(marks)))
         return self.accumulator
 
     def spoil(self) -> Vector:
@@ -227,7 +235,8 @@ def handlers(machine: Machine) -> Iterator[tuple[int, int, Callable[[Handler], V
         return
     yield bc.OUTPUT, 0, Handler.output
     yield bc.NEXT, 0, Handler.next_block
-    yield bc.MARK, 0, Handler.mark
+    for form, check in enumerate(bc.CHECKS):
+        yield bc.MARK, form, partial(Handler.mark, check=check)
     yield bc.SPOIL, 0, Handler.spoil
     if machine != SCALAR:
         yield bc.WRITE, 0, Handler.write

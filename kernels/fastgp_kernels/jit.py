@@ -69,6 +69,21 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def direct(dispatcher: Any) -> Callable[..., Any]:
+    """A kernel without numba's check of types, which takes longer than a small job.
+
+    Every call must have the types and array layouts of the first.
+    """
+    entry = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        entry = entry or dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return call
+
+
 def helper(function: Function) -> Function:
     """A function called only from kernels."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}

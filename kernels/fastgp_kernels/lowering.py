@@ -93,7 +93,7 @@ def lower(
             top -= int(operand)
         elif opcode == bc.CHECK:
             at = _load(code, at, entries, top, held)
-            at, checked = _emit(code, at, bc.MARK * bc.FORMS, top, top), True
+            at, checked = _emit(code, at, bc.MARK * bc.FORMS + int(operand), top, top), True
         elif bc.READS_OPERAND[opcode] and max(entries[top - 1, 0], entries[top, 0]) < bc.IN_SLOT:
             top -= 1
             form = bc.LEAVES + 2 * entries[top, 0] + entries[top + 1, 0]
