@@ -73,7 +73,9 @@ class Fitness:
         )
         self._snapshot, self._rule = Snapshot(X, y), rule_named(self._termination)
 
-    def __call__(self, individual: Any, points: Sequence[Any]) -> tuple[float]:
+    def __call__(self, individual: Any, points: Sequence[Any], **options: Any) -> tuple[float]:
+        if unused := [name for name, value in options.items() if value is not None]:
+            raise TypeError(f"the fitness is the loss alone, so {unused[0]} must be None")
         if individual.invalid:
             return (math.nan,)
         if not (self._snapshot and self._snapshot.matches(points[0], points[1])):

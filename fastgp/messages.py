@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-_MOST_LISTED = 12
+_MOST_LISTED = 50
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:

@@ -110,6 +110,10 @@ def search_keywords(arguments: Namespace) -> dict[str, Any]:
 
     given = vars(arguments)
     keywords = {name: given[name] for name in _SEARCH_KEYWORDS if given.get(name) is not None}
+    if given.get("grammar") and "function_set" in keywords:
+        raise ValueError("--grammar takes the place of --functions, so give only one")
+    if given.get("protected") and not given["grammar"]:
+        raise ValueError("--protected needs a --grammar; for --functions, name pdiv, plog or psqrt")
     if path := given.get("grammar"):
         keywords["grammar"] = Grammar.read(
             path, dialect=given["dialect"], protected=given["protected"]

@@ -15,7 +15,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--problems", type=options.comma_separated, default=[], metavar="A,B", help="(default: all)"
     )
     add("--tables-only", action="store_true", help="skip the order and exploration studies")
-    add("--out", type=Path, metavar="DIR", help="for the report and finished runs (default: PAPER)")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="for the report and runs (default: the paper's name)",
+    )
     add(
         "--n-jobs", type=int, default=-1, metavar="N", help="processes (default: one for each core)"
     )

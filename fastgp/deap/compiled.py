@@ -42,7 +42,11 @@ class Compiled:
         self._source = list(map(gp.PrimitiveTree, expr if self._has_adfs else [expr])), pset
         self._native: Any = None
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        later = self._runner.reader.sets[0].arguments[len(arguments) :]
+        if named and named.keys() != set(later):
+            raise TypeError(f"the tree's remaining arguments are {later}, not {list(named)}")
+        arguments += tuple(named[name] for name in later if named)
         if arguments and not all(map(np.isscalar, arguments)):
             return self._runner.run(self._tokens, arguments)
         if self._native is None:  # on one row, nothing beats DEAP's own function
@@ -53,6 +57,8 @@ class Compiled:
 
 def compile(expr: Any, pset: Any, inputs: str = "rows") -> Compiled:
     """As `gp.compile`, but the result takes whole columns. A row that would raise gives NaN."""
+    if isinstance(expr, str):
+        expr = gp.PrimitiveTree.from_string(expr, pset)
     runners = _runners.setdefault(pset[0] if isinstance(pset, list | tuple) else pset, {})
     if inputs not in runners:
         runners[inputs] = _Runner(TreeReader(primitive_sets(pset), inputs))

@@ -15,7 +15,7 @@ from fastgp_kernels.bytecode import CONSTANT, PICK, SLIDE, VARIABLE
 
 MAX_NODES = 10**7  # of one individual, with its ADFs written out
 _ADF = 1 << tk.SYMBOL_BITS  # the symbol of a call to the first tree
-_WRONG_KIND: tuple[type[Exception], ...] = (TypeError, AttributeError, IndexError)
+_WRONG_KIND: tuple[type[Exception], ...] = (TypeError, AttributeError, IndexError, NameError)
 
 
 class PrimitiveSet(NamedTuple):
@@ -45,14 +45,16 @@ def primitive_sets(pset: Any) -> list[PrimitiveSet]:
     ]
 
 
-def _accepts(function: Callable[..., Any], kind: Kind, arity: int) -> bool:
+def _refusal(function: Callable[..., Any], kind: Kind, arity: int) -> Exception | None:
+    """Why it cannot be given values of this kind."""
     refusals = (*_WRONG_KIND, ValueError) if kind.form == Form.ARRAY else _WRONG_KIND
     with np.errstate(all="ignore"):
         try:
-            function(*(kind.example() for _ in range(arity)))
+            if function(*(kind.example() for _ in range(arity))) is None:
+                return TypeError("it returns None")
         except Exception as error:  # any other is about the value, not its kind
-            return not isinstance(error, refusals)
-    return True
+            return error if isinstance(error, refusals) else None
+    return None
 
 
 class TreeReader:
@@ -80,22 +82,29 @@ class TreeReader:
             symbol = self.library.add(self.sets[number].context[name])
             self._examine(name, symbol, types)
         else:
-            raise ValueError(f"cannot evaluate ADF {name!r}: pass the list of all primitive sets")
+            raise ValueError(
+                f"{name!r} is not in the primitive set; for an ADF, pass the list of all sets"
+            )
         self._known[number][name] = token(symbol, len(types))
         return self._known[number][name]
 
     def _examine(self, name: str, symbol: int, types: Sequence[type]) -> None:
         function, arity = self.library.functions[symbol], len(types)
         kinds = [Kind(self._form, Type.BOOL if t is bool else Type.NUMBER) for t in types]
-        if set(types) <= {object, float} and not _accepts(function, Kind(self._form), arity):
-            if self.library.on_rows and _accepts(function, Kind(Form.ARRAY), arity):
+        refusal = set(types) <= {object, float} and _refusal(function, Kind(self._form), arity)
+        if refusal:
+            if self.library.on_rows and not _refusal(function, Kind(Form.ARRAY), arity):
                 self.library.wants_columns.add(symbol)
-            elif _accepts(function, Kind(self._form, Type.BOOL), arity):
+            elif not _refusal(function, Kind(self._form, Type.BOOL), arity):
                 self.need_truths.append(name)
                 kinds = [Kind(self._form, Type.BOOL)] * arity
             else:
                 given = "numbers or columns" if self.library.on_rows else "columns"
-                raise ValueError(f"cannot evaluate primitive {name!r}: it does not accept {given}")
+                on_rows = not _refusal(function, Kind(Form.PYTHON), arity)
+                raise ValueError(
+                    f"cannot evaluate primitive {name!r}: it does not accept {given} ({refusal})"
+                    + '; leave out inputs="arrays"' * on_rows
+                )
         self.paths[name] = self.library.path(symbol, kinds)
 
     def prefix(self, number: int, trees: Sequence[Any], objects: list[Any]) -> list[bytes]:
@@ -121,7 +130,10 @@ class TreeReader:
             return token(CONSTANT if isinstance(value, float) else is_whole, value)
 
         get = known.get
-        return [get(node.name) or look_up(node) for tree in trees for node in tree]
+        try:
+            return [get(node.name) or look_up(node) for tree in trees for node in tree]
+        except AttributeError:
+            raise TypeError("an individual must be a gp.PrimitiveTree") from None
 
     def read(self, individuals: Sequence[Any]) -> Tokens:
         objects: list[Any] = []

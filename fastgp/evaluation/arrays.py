@@ -44,7 +44,9 @@ def _numbers(values: NDArray[Any], label: str, names: Names = None) -> NDArray[A
         raise ValueError(f"{label} must hold real numbers, not {values.dtype}")
     if np.isnan(values.min(initial=0)):
         index = np.unravel_index(np.argmin(values), values.shape)
-        raise ValueError(f"{label} has NaN at {_place(index, names)}; drop that row or fill it in")
+        raise ValueError(
+            f"{label} has NaN at {_place(index, names)}; fill it in, or else drop that row"
+        )
     return values
 
 

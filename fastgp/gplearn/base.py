@@ -81,7 +81,7 @@ class BaseSymbolic(BaseEstimator):  # type: ignore[misc]
             raise ValueError("parsimony_coefficient must be a number or 'auto'")
         if not 1 <= self.max_samples * rows <= rows:
             raise ValueError(
-                f"max_samples must be a share of at most 1 of n_samples={rows}, and not none"
+                f"max_samples must be at most 1, and leave a row of the n_samples={rows}"
             )
         names, columns = self.feature_names, self.n_features_in_
         if names is not None and [isinstance(name, str) for name in names] != [True] * columns:

@@ -11,7 +11,6 @@ from scipy.stats import rankdata
 
 from fastgp.evaluation.losses import LOSSES
 from fastgp.gplearn.functions import Portable, unwrapped
-from fastgp.messages import unknown
 from fastgp_kernels.bytecode import Floats
 from fastgp_kernels.case_errors import ON_ARRAYS, cross_entropy
 from fastgp_kernels.correlation import correlations
@@ -76,7 +75,7 @@ def as_fitness(given: Any, allowed: tuple[str, ...]) -> Fitness:
     if hasattr(given, "greater_is_better"):
         return Fitness(unwrapped(given.function), given.greater_is_better)
     if given not in allowed:
-        raise ValueError(unknown("metric", given, allowed))
+        raise ValueError(f"unknown metric {given!r}; choose from {allowed}, or use make_fitness")
     return METRICS[given]
 
 

@@ -19,6 +19,8 @@ class Grammar:
         protected: bool = False,
         columns: int | None = None,
     ) -> None:
+        if not isinstance(columns, int | None):
+            raise TypeError(f"columns is the number of columns, not {columns!r}")
         self.rules, self.protected = read_rules(text, dialect, columns), protected
 
     @classmethod

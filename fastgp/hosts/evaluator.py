@@ -19,6 +19,10 @@ from fastgp_kernels.bytecode import Floats, Indices
 from fastgp_kernels.tokens import IN_PYTHON
 
 _IS_COLUMN = np.array([False, *(kind.form == Form.ARRAY for kind in KINDS)])
+# A TypeError can come from a complex power. Others, such as a NameError, are the code's own faults.
+_ABOUT_VALUES = (
+    ArithmeticError, ValueError, TypeError, AssertionError, LookupError, RuntimeError, MemoryError
+)  # fmt: skip
 
 
 class Snapshot:
@@ -55,7 +59,7 @@ class HostEvaluator:
         X: ArrayLike,
         y: ArrayLike | None = None,
         types: Sequence[Type | None] = (),
-        failures: tuple[type[Exception], ...] = (Exception,),
+        failures: tuple[type[Exception], ...] = _ABOUT_VALUES,
         **options: Any,
     ) -> None:
         self.library, self._failures, inputs = library, failures, as_inputs(X, None)

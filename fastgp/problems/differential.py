@@ -11,12 +11,18 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fastgp.evaluation.differential import VARIABLES, DifferentialScorer
+from fastgp.evaluation.evaluator import Evaluator
 from fastgp.evaluation.scheduling import thread_count
 from fastgp.evaluation.scoring import Scorer
 from fastgp.problems.problem import Problem, require_float64
 from fastgp.programs.program import Population, Program, parse
+from fastgp.programs.registry import registry
+from fastgp_kernels.bytecode import Floats
+from fastgp_kernels.primitives import Precedence
 
 _FUNCTIONS = ("add", "sub", "mul", "pdiv", "exp", "plog", "sin", "cos")
+_HINT = "It is one formula in x, y and y' (or dy), of first order; write a = b as a - (b)."
+_PROBES = (-1e6, -1.7, 0.3, 2.9, 1e6)
 
 
 class DifferentialEquation(Problem):
@@ -50,6 +56,7 @@ class DifferentialEquation(Problem):
         if not 0 <= condition_weight <= 1:
             raise ValueError(f"condition_weight must be from 0 to 1, not {condition_weight}")
         self.condition_weight = float(condition_weight)
+        _check_no_pole(self.residual, self.x)
         self.settings = {"function_set": _FUNCTIONS, **(settings or {})}
 
     def scorer(
@@ -68,6 +75,8 @@ class DifferentialEquation(Problem):
 
 
 def _parse_residual(text: str) -> Program:
+    if not isinstance(text, str):
+        raise TypeError('the residual is a formula as text, such as "y\' - 2*x*y"')
     # A stand-in of the same length, so that an error points at the right place.
     try:
         parsed = Population(
@@ -75,11 +84,24 @@ def _parse_residual(text: str) -> Program:
             ("x", "y", "dy"),
         )
     except ValueError as error:
-        hint = "The residual is one formula in x, y and y' (or dy); write a = b as a - (b)."
-        raise ValueError(f"cannot read the residual, {error}\n{hint}") from None
+        raise ValueError(f"cannot read the residual, {error}\n{_HINT}") from None
+    root = registry.by_opcode.get(parsed.packed.opcodes[-1])
+    if root and root.precedence == Precedence.COMPARISON:
+        raise ValueError(f"the residual is a comparison, which is only ever 0 or 1.\n{_HINT}")
     if parsed.needs.outputs > 1:
         raise ValueError("the residual must be one formula, with no semicolon")
     return Program(parsed.packed.opcodes, parsed.packed.operands, VARIABLES)
+
+
+def _check_no_pole(residual: Program, x: Floats) -> None:
+    """One point where no y has a finite residual would give every program the worst loss."""
+    rows = np.stack(np.meshgrid(x, _PROBES, _PROBES, 0, indexing="ij"), axis=-1).reshape(-1, 4)
+    finite = np.isfinite(Evaluator(rows).predict(residual)).reshape(len(x), -1).any(axis=1)
+    if 0 < (~finite).sum() <= 2 < len(x):
+        raise ValueError(
+            f"the residual is not finite at x = {x[finite.argmin()]:g}; multiply it by what it "
+            "divides by there, or leave that x out of x_range"
+        )
 
 
 def _finite_pair(pair: Any, expected: str) -> tuple[float, float]:

@@ -4,10 +4,12 @@ import math
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from datetime import datetime, timedelta
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from fastgp.evaluation.arrays import as_column
 from fastgp.evaluation.dynamics import DynamicScorer, System
@@ -19,7 +21,7 @@ from fastgp.programs.names import as_names
 from fastgp.programs.program import Population, Program
 from fastgp_kernels.bytecode import Floats
 
-_UNEVENNESS = 0.05  # allows for times that were rounded
+_UNEVENNESS = 0.11  # allows for times that were rounded, and for months of 28 to 31 days
 
 
 class DynamicModel(Problem):
@@ -41,12 +43,18 @@ class DynamicModel(Problem):
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         loss_named(loss)
+        if not isinstance(states, Mapping):
+            raise TypeError('states must give each one\'s start value, as in {"level": 1.0}')
         self.loss, self.settings, self.states = loss, dict(settings or {}), dict(states)
         self._weights: Floats | None = None
         columns, time_step = _series(table, time)
         for name, value in self.states.items():
             if not math.isfinite(value):
                 raise ValueError(f"the start value of {name!r} must be finite, not {value}")
+            # As a driver, the column would hand the search the answer.
+            for other in columns.keys() - self.states.keys():
+                if name not in columns and str(other).strip().casefold() == name.casefold():
+                    raise ValueError(f"the state {name!r} is spelt {other!r} in the table")
         if not columns.keys() & self.states.keys():
             raise ValueError(
                 f"no state is observed: the table has no column named {' or '.join(self.states)}"
@@ -121,10 +129,25 @@ def _series(table: Any, time: str | None) -> tuple[dict[str, Floats], float]:
         raise ValueError("a time series needs at least two rows")
     if time is not None and time not in columns:
         raise ValueError(unknown("time column", time, columns))
-    if time is not None and columns[time].dtype.kind in "Mm":
-        columns[time] = (columns[time] - columns[time][0]) / np.timedelta64(1, "D")
+    if uneven := [name for name, values in columns.items() if np.size(values) > rows]:
+        raise ValueError(f"column {uneven[0]!r} has more rows than the {rows} of another")
+    if time is not None:
+        columns[time] = _days(columns[time])
     series = {name: as_column(values, f"column {name!r}", rows) for name, values in columns.items()}
     return series, 1.0 if time is None else _time_step(series.pop(time))
+
+
+def _days(times: NDArray[Any]) -> NDArray[Any]:
+    """Dates as days since the first, and anything else as it is."""
+    if times.dtype.kind in "OU" and not isinstance(times[0], Real):
+        try:
+            moments = [datetime.fromisoformat(str(time)) for time in times]
+            return np.array([(moment - moments[0]) / timedelta(days=1) for moment in moments])
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"times must be numbers, or dates as in 2020-01-31: {error}") from None
+    if times.dtype.kind in "Mm":
+        times = (times - times[0]).astype("m8[us]") / np.timedelta64(1, "D")
+    return times
 
 
 def _time_step(times: Floats) -> float:

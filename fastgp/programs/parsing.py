@@ -125,7 +125,7 @@ def _explain(fault: Fault, token: str, names: Names) -> str:
             arity = registry[token].arity
             return f"{token} takes {arity} argument{'s' * (arity != 1)}"
         case Fault.EXPECTED_OPERATOR if token == "^":
-            return "a power is written with **, not ^"
+            return "a power is written with **, not ^, and an exclusive or as xor(a, b)"
     return {
         Fault.EXPECTED_VALUE: "expected a number, a name or '('",
         Fault.EXPECTED_OPERATOR: "expected an operator",

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,8 @@ def compare(
     **settings: Any,
 ) -> Comparison:
     """Search `problem`, or a named one, with each rule. `settings` are passed on to `evolve`."""
+    if "termination" in settings:
+        raise TypeError("compare tries every rule, so it takes no termination")
     composites = [entry for entry in registry.by_name.values() if entry.formula]
 
     def run(seed: int, termination: str) -> Record:
@@ -76,8 +79,10 @@ def compare_rules(
         raise ValueError(
             f"fewer than {_FEWEST_RUNS} runs cannot show a difference; {runs} were asked for"
         )
+    if not isinstance(first_seed, Integral):
+        raise TypeError(f"random_state is the first of the runs' seeds, not {first_seed!r}")
     rules = sorted(TERMINATIONS, key=lambda rule: rule != BASELINE)
-    keys = [RunKey("", rule, first_seed + index) for index in range(runs) for rule in rules]
+    keys = [RunKey("", rule, int(first_seed) + index) for index in range(runs) for rule in rules]
     done = run_all(lambda key: run(key.seed, key.arm), keys, n_jobs, progress=progress)
     records = {rule: [done[key] for key in keys if key.arm == rule] for rule in rules}
     held_out = all(record["held_out_loss"] is not None for record in done.values())

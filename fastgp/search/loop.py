@@ -124,7 +124,9 @@ class Search(Loop):
             )
         self.rule = rule_named(termination)
         # A function set of the caller's replaces a grammar of the problem's.
-        replaced = {"grammar": None} if "function_set" in settings else {}
+        replaced: dict[str, Any] = {"grammar": None} if "function_set" in settings else {}
+        if settings.get("grammar"):  # its R needs a range, even on a problem without constants
+            replaced = {"const_range": problem.settings.get("const_range") or Settings.const_range}
         checked = Settings.from_keywords(problem.settings | replaced | settings)
         rng = np.random.default_rng(random_state)
         self.scorer = problem.scorer(rng, dtype, n_jobs)

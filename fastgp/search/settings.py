@@ -60,7 +60,9 @@ class Settings:
             self._check(name, Integral, 1)
         for name in ("max_depth", "mutation_depth"):
             self._check(name, Integral, 0, optional=True)
-        self._check("elites", Integral, 0, self.population_size - 1)
+        self._check("elites", Integral, 0)
+        if self.elites >= self.population_size:
+            raise ValueError(f"population_size must be more than the {self.elites} elites")
         self._check("max_size", Integral, 1, optional=True)
         for field in fields(self):
             if field.name.startswith("p_"):

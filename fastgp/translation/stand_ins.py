@@ -90,6 +90,19 @@ def _nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = Non
     return where(np.isfinite(x), x, where(np.isnan(x), nan, infinite))
 
 
+def _as_array(value: Any, dtype: Any = None) -> Symbol:
+    """Marked as an argument, so that it is never written to: it may be the caller's own array."""
+    expression, kind = term_of(value)
+    if kind.form != Form.ARRAY:
+        refuse("makes an array of one number")
+    term = (expression, kind) if dtype is None else term_of(converted(value, dtype, Form.ARRAY))
+    return Symbol(semantics.Term(*term), is_argument=True)
+
+
+def _is_close(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Any:
+    return (np.abs(np.subtract(a, b)) <= atol + rtol * np.abs(b)) & np.isfinite(b) | np.equal(a, b)
+
+
 _MATH = "sin cos tan tanh exp log log2 log10 sqrt isnan isinf isfinite"
 _ON_SYMBOLS: dict[Any, Callable[..., Any]] = {
     **{getattr(math, name): _math(name) for name in _MATH.split()},
@@ -97,6 +110,11 @@ _ON_SYMBOLS: dict[Any, Callable[..., Any]] = {
     math.pow: _math("pow", 2),
     float: lambda value: converted(value, float, Form.PYTHON),
     int: lambda value: converted(value, int, Form.PYTHON),
+    np.float64: lambda value: converted(value, float, max(Form.NUMPY, term_of(value).kind.form)),
+    np.copy: _as_array,
+    np.array: _as_array,
+    np.asarray: _as_array,
+    np.isclose: _is_close,
     np.where: where,
     np.clip: _clip,
     np.nan_to_num: _nan_to_num,
@@ -105,7 +123,7 @@ _ON_SYMBOLS: dict[Any, Callable[..., Any]] = {
     np.zeros_like: lambda value, **options: _filled_like(value, 0, **options),
     np.full_like: _filled_like,
 }
-_PURE = (abs, min, max, pow, bool, sum, range, np.errstate, np.ndarray, np.float64, np.floating)
+_PURE = (abs, min, max, pow, bool, sum, range, np.errstate, np.ndarray, np.floating)
 
 
 class _Module:
@@ -130,7 +148,9 @@ def stand_in(value: Any, name: str, nesting: int = 0) -> Any:
         if value is original:
             return _StandIn(original, on_symbols)
     is_exception = isinstance(value, type) and issubclass(value, BaseException)
-    is_pure = isinstance(value, BuiltinFunctionType) and value.__module__ in ("_operator", "math")
+    if isinstance(value, BuiltinFunctionType) and value.__module__ == "math":
+        return _StandIn(value, lambda *_: refuse(f"uses math.{value.__name__}"))
+    is_pure = isinstance(value, BuiltinFunctionType) and value.__module__ == "_operator"
     if is_exception or is_pure or any(value is pure for pure in _PURE):
         return value
     if type(value) is tuple:

@@ -278,7 +278,9 @@ def test_early_termination_marks_its_estimates():
         (lambda p: p.addPrimitive(math.sin, 2), {}, "'sin'.*numbers or columns"),
         (lambda p: p.addPrimitive(operator.and_, 2), {}, "'and_'.*X's floats"),
         (lambda p: p.addTerminal(print), {}, "terminal 'print'"),
-        (lambda p: p.addADF(gp.PrimitiveSet("f", 1)), {}, "ADF 'f'"),
+        (lambda p: p.addADF(gp.PrimitiveSet("f", 1)), {}, "'f' is not in .* an ADF"),
+        (lambda p: p.addPrimitive(lambda a: None, 1, name="f"), {}, "'f'.*returns None"),
+        (lambda p: p.addPrimitive(lambda a: mth.sin(a), 1, name="f"), {}, "'f'.*mth"),  # noqa: F821
         (lambda p: None, {"X": X.T}, "rows x 2 arguments"),
         (lambda p: None, {"per_case": True, "termination": "best-so-far"}, "every case"),
     ],
@@ -292,3 +294,9 @@ def test_refusals(change, options, message):
 def test_importing_fastgp_imports_no_host(new_process):
     code = "import sys, fastgp; fastgp.evolve; print({'deap', 'gplearn', 'grape'} & {*sys.modules})"
     assert new_process(code) == "set()"
+
+
+def test_compile_takes_text_and_keywords_as_deap_does():
+    function = fastgp.deap.compile("sub(ARG0, ARG1)", primitive_set({}))
+    np.testing.assert_array_equal(function(X[:, 0], ARG1=X[:, 1]), X[:, 0] - X[:, 1])
+    assert function(ARG1=1, ARG0=3) == 2

@@ -55,7 +55,9 @@ def test_a_search_finds_the_solution():
     [
         (("y' - k*y", (0, 1), (0, 1)), "character 6: unknown variable 'k'"),
         (("y' = y", (0, 1), (0, 1)), r"write a = b as a - \(b\)"),
-        (("y'' + y", (0, 1), (0, 1)), "cannot read the residual"),
+        (("y' == y", (0, 1), (0, 1)), "is a comparison"),
+        (("y'' + y", (0, 1), (0, 1)), "of first order"),
+        (("y' - y/x", (0, 1), (1, 1)), "not finite at x = 0;"),
         (("y' - y", (1, 0), (0, 1)), "from a lower x"),
         (("y' - y", (0, 1), (2, 1)), "outside x_range"),
         (("y' - y", (0, 1), 1), "condition must be"),

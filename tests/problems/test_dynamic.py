@@ -1,3 +1,5 @@
+import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,6 +97,9 @@ def test_a_search_finds_the_rate():
         ({"t": [0, 2, 1, 3]}, {}, "out of order.*row 1 is at 2"),
         ({"t": [0, 1, 1, 2]}, {}, "out of order"),
         ({"a": [0, np.nan, 1, 1]}, {}, "column 'a' has NaN at row 1"),
+        ({"b": [1, 2]}, {}, "'t' has more rows than the 2"),
+        ({"t": ["May", "June", "July", "August"]}, {}, "dates as in"),
+        ({"B ": [1, 2, 3, 4]}, {"states": {"a": 1, "b": 1}}, "'b' is spelt 'B '"),
         ({}, {"time": "T"}, "did you mean 't'"),
         ({}, {"states": {"z": 0}}, "no column named z"),
         ({}, {"known": {"A": "1"}}, "did you mean 'a'"),
@@ -105,3 +110,16 @@ def test_bad_input(changes, options, message):
     table = {"t": [0, 1, 2, 3], "a": [1, 2, 3, 4]} | changes
     with pytest.raises(ValueError, match=message):
         fastgp.DynamicModel(table, **{"states": {"a": 1}, "time": "t"} | options)
+
+
+@pytest.mark.parametrize(
+    ("times", "days"),
+    [
+        (["2020-01-01", "2020-01-03", "2020-01-05"], 4),
+        ([datetime.date(2021, month, 1) for month in (1, 2, 3)], 59),
+        (pd.date_range("2020-01-01", periods=3, freq="12h", tz="Europe/Rome"), 1),
+    ],
+)
+def test_dates_in_other_forms(times, days):
+    problem = fastgp.DynamicModel({"t": times, "a": [0, 0, 0]}, {"a": 0}, time="t")
+    assert problem.simulate("1")["a"][-1] == days

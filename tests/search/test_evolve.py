@@ -102,7 +102,8 @@ def test_memory_does_not_grow_with_generations():
 
     def peak(generations):
         tracemalloc.start()
-        fastgp.evolve(regression(), generations=generations, max_size=15, population_size=2000)
+        settings = {"max_size": 15, "population_size": 2000, "random_state": 0}
+        fastgp.evolve(regression(), generations=generations, **settings)
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most

@@ -103,6 +103,8 @@ ON_ROWS = [
 ON_EITHER = [
     *(np.subtract, np.divide, np.log, np.maximum, np.sign, masked_division),
     lambda a, b: np.where(np.abs(b) > 0.001, np.divide(a, b), 1.0),
+    lambda a, b: np.float64(a) / b,
+    lambda a, b: np.isclose(a, b, rtol=0.5),
     lambda a: np.exp(np.clip(a, -50, 50)),
     lambda a, b: np.nan_to_num(np.divide(a, b), nan=3),
     lambda a, b: np.add(np.greater(a, 0), np.less(b, 1)),
@@ -110,6 +112,7 @@ ON_EITHER = [
 ON_ARRAYS = [
     np.power,
     lambda a: a**0.5,
+    lambda a, b: np.where(np.isclose(b, 0), 1.0, np.asarray(a, dtype=np.float64) / b),
     try_division,
     lambda a, b: np.divide(a, b, out=np.ones_like(a), where=b != 0),
     lambda a, b: ((a > 1) & ~(b > 2)).astype(float) - 0.5,
@@ -183,10 +186,10 @@ def factorial(a):
 @pytest.mark.parametrize(
     ("function", "on_rows", "reason"),
     [
-        (math.atan, True, "uses float"),
+        (math.atan, True, "uses math.atan"),
         (operator.mod, True, "uses mod"),
         (operator.pow, True, "may be complex"),
-        (swallows_our_refusal, True, "uses floor"),
+        (swallows_our_refusal, True, "uses math.floor"),
         (halves, True, "too many branches"),
         (factorial, True, "recursive"),
         (lambda a: a * TABLE[0], True, "uses TABLE"),
