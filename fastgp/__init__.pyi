@@ -18,6 +18,6 @@ from .programs.program import Population as Population
 from .programs.program import Program as Program
 from .programs.program import parse as parse
 from .runs.comparison import compare as compare
-from .search.loop import evolve as evolve
+from .search.evolution import evolve as evolve
 from .search.records import Generation as Generation
 from .search.records import Result as Result

@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 
@@ -5,6 +6,9 @@ import pytest
 from hypothesis import settings
 
 from fastgp.cli import main
+
+# A shell starts background jobs with Ctrl-C ignored, and the tests of it would then hang.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

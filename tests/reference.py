@@ -6,7 +6,7 @@ import numpy as np
 
 from fastgp import BestSoFar
 from fastgp.evaluation.matching import Interface
-from fastgp.search.breeding import Breeder
+from fastgp.search.breeding import breeder_for
 from fastgp.search.settings import Settings
 from fastgp_kernels.bytecode import CONSTANT, FIRST_PRIMITIVE, VARIABLE
 from fastgp_kernels.primitives import PRIMITIVES
@@ -21,7 +21,7 @@ def random_programs(count, functions=ALL_FUNCTIONS, columns=3, seed=0, depths=(0
     settings = Settings(
         function_set=functions, init_depth=depths, **{"const_range": (-3, 3)} | more
     )
-    breeder = Breeder(interface, settings, np.random.default_rng(seed))
+    breeder = breeder_for(interface, settings, np.random.default_rng(seed))
     return breeder.language.express(breeder.random.ramped(count))
 
 

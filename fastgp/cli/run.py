@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def execute(arguments: Namespace) -> None:
     from fastgp.problems.benchmarks import problem
     from fastgp.problems.dynamic import DynamicModel
-    from fastgp.search.loop import evolve
+    from fastgp.search.evolution import evolve
 
     chosen, keywords = (
         problem(arguments.problem, arguments.seed),

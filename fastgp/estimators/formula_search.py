@@ -13,7 +13,7 @@ from fastgp.estimators.weighted_sums import Nodes, WeightedSum, substitute, to_p
 from fastgp.evaluation.evaluator import Evaluator
 from fastgp.problems.regression import Regression
 from fastgp.programs.program import Program
-from fastgp.search.loop import evolve
+from fastgp.search.evolution import evolve
 from fastgp.search.records import Result
 from fastgp_kernels.bytecode import CONSTANT, Floats
 

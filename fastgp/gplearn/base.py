@@ -19,7 +19,7 @@ from fastgp.gplearn.functions import Function, as_function
 from fastgp.gplearn.generations import Members
 from fastgp.gplearn.programs import Program
 from fastgp.gplearn.search import Evolution, Task, placeholders
-from fastgp.search.loop import Cohort
+from fastgp.search.cohorts import Cohort
 from fastgp.search.settings import Settings
 from fastgp_kernels.bytecode import Floats
 
@@ -117,7 +117,8 @@ class BaseSymbolic(BaseEstimator):  # type: ignore[misc]
             self.max_samples, self.parsimony_coefficient, self.termination, self.n_jobs,
         )  # fmt: skip
         cohort = self._resumed((X.shape[1], self.const_range is None, functions))
-        evolution = Evolution(task, settings, self._rng, cohort)
+        evolution = Evolution(task, settings, self._rng)
+        evolution.cohort, evolution.generation = cohort, len(self._programs)
         if self.verbose:
             print(*(f"{name:>16}" for name in _DETAILS.split()))
         started, done = time.perf_counter(), len(self._programs)
@@ -152,8 +153,8 @@ class BaseSymbolic(BaseEstimator):  # type: ignore[misc]
         if self.generations == done:
             warnings.warn("a warm start does nothing unless generations is raised", stacklevel=4)
         assert last is not None
-        losses = -self._metric.sign * last.measures[:, 0]
-        return Cohort(done - 1, last.genomes, losses, np.diff(last.genomes.offsets))
+        sizes = np.diff(last.genomes.offsets)
+        return Cohort(last.genomes, -self._metric.sign * last.measures[:, 0], sizes, sizes)
 
     def _record(self, evolution: Evolution, seconds: float) -> float:
         """Returns the best raw fitness."""

@@ -23,18 +23,10 @@ _METHODS = {
 }
 
 
-def prefix_places(sizes: Indices) -> Indices:
-    """Each postfix node's place in prefix order: after its ancestors and earlier subtrees."""
-    nodes = np.arange(1, len(sizes) + 1)
-    firsts = nodes - sizes
-    places: Indices = firsts + np.bincount(firsts, minlength=len(sizes)).cumsum() - nodes
-    return places
-
-
 def ancestry_of(lineage: Lineage) -> Indices:
     """A row for each child. Nodes are counted in prefix order, from the root of their tree."""
     methods, parents, donors, offsets, sizes, cuts, grafts, _ = lineage
-    places = prefix_places(sizes)
+    places = packing.prefix_places(sizes)
     sources = np.where(methods == grafting.HOIST_MUTATION, parents, donors)
     cut, graft = places[cuts] - offsets[parents], places[grafts] - offsets[sources]
     donor_sizes = offsets[donors + 1] - offsets[donors]
@@ -71,7 +63,9 @@ class Members(Sequence[Program | None]):
         span = slice(*self.genomes.offsets[row : row + 2])
         productions, operands = self.genomes.opcodes[span], self.genomes.operands[span]
         arities = np.array([getattr(node, "arity", 0) for node in self.nodes])
-        order = prefix_places(packing.measure(productions, arities, arities).sizes).argsort()
+        order = packing.prefix_places(
+            packing.measure(productions, arities, arities).sizes
+        ).argsort()
         program = [
             operand if (node := self.nodes[production]) is None else node
             for production, operand in zip(

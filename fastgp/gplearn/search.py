@@ -18,9 +18,10 @@ from fastgp.gplearn.programs import Sample, evaluator_for
 from fastgp.hosts.library import Tokens
 from fastgp.programs import packing
 from fastgp.programs.composites import define
-from fastgp.programs.program import Population
 from fastgp.programs.registry import Primitive, registry
-from fastgp.search.loop import Cohort, Loop
+from fastgp.search.breeding import TreeBreeder
+from fastgp.search.cohorts import Brood, Cohort
+from fastgp.search.loop import Loop
 from fastgp.search.settings import Settings
 from fastgp_kernels.bytecode import FIRST_PRIMITIVE, Floats, Packed
 
@@ -53,11 +54,11 @@ def placeholders(functions: tuple[Function, ...]) -> list[Primitive]:
 class Evolution(Loop):
     """A loss is the raw fitness, negated if greater is better."""
 
-    def __init__(
-        self, task: Task, settings: Settings, rng: np.random.Generator, cohort: Cohort | None
-    ) -> None:
+    breeder: TreeBreeder
+
+    def __init__(self, task: Task, settings: Settings, rng: np.random.Generator) -> None:
         rows, columns = task.X.shape
-        super().__init__(Interface(columns, None), rows, settings, rng, cohort)
+        super().__init__(Interface(columns, None), rows, settings, rng)
         self.task, self._in_sample = task, int(task.max_samples * rows)
         is_fused = task.metric.loss and task.transformer in (None, SIGMOID)
         self._is_fused = bool(is_fused) and self._in_sample == rows
@@ -72,7 +73,8 @@ class Evolution(Loop):
         self._symbols[opcodes] = library_of(task.functions)[1]
         self._sample = Sample(np.packbits(np.ones(rows, np.bool_)), rows)
 
-    def score(self, programs: Population) -> Scores:
+    def score(self, brood: Brood) -> Scores:
+        programs = brood.programs
         opcodes, operands, offsets = programs.packed
         arities = registry.definitions.arities.take(opcodes)
         operands = np.where(opcodes >= FIRST_PRIMITIVE, arities, operands)

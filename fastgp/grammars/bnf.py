@@ -40,6 +40,8 @@ class Dialect:
     skips_preamble: bool = False
     has_ge_range: bool = False
     has_codon_values: bool = False
+    codon_use: str = "lazy"  # or "eager", where a rule with one alternative takes a codon too
+    needs_a_spare_codon: bool = False  # for such a rule, even though it takes none
 
 
 DIALECTS = {
@@ -51,8 +53,11 @@ DIALECTS = {
         keeps_blanks=True,
         keeps_empty=False,
         has_ge_range=True,
+        codon_use="eager",
     ),
-    "grape": Dialect(name=r"\w+", second_definition="ignored", skips_preamble=True),
+    "grape": Dialect(
+        name=r"\w+", second_definition="ignored", skips_preamble=True, needs_a_spare_codon=True
+    ),
     "libge": Dialect(
         name=r"[^|<>\n]+",
         quoted=r""" "(?:\\.|[^"\\\n])*" """,

@@ -7,6 +7,7 @@ random constant is its value.
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +17,15 @@ from fastgp.grammars.bnf import Alternative, Rule, Symbol
 from fastgp.grammars.grammar import Grammar
 from fastgp.grammars.productions import NEVER, Analysis, Production
 from fastgp.programs.names import name_of
-from fastgp.programs.parsing import ParseError, parse_bytes
+from fastgp.programs.parsing import ParseError, parse_bytes, vocabulary
 from fastgp.programs.program import Population
 from fastgp.programs.registry import Primitive, registry
 from fastgp_kernels.bytecode import CONSTANT, VARIABLE, Floats, Packed
+from fastgp_kernels.parser import COLUMN, FUNCTION
 from fastgp_kernels.phenotypes import spell
+from fastgp_kernels.primitives import PRIMITIVES
 
 RANDOM_CONSTANT = "R"
-_PROTECTED = {"div": "pdiv", "log": "plog", "sqrt": "psqrt"}
 
 
 class Language(ABC):
@@ -31,6 +33,10 @@ class Language(ABC):
     is_constant: NDArray[np.bool_]  # by production
     operands: Floats  # by production, for those that are not constants
     hidden_nodes = 0  # that a genome has, and a size limit does not count
+
+    @cached_property
+    def has_constants(self) -> bool:
+        return bool(self.is_constant.any())
 
     @abstractmethod
     def express(self, genomes: Packed) -> Population: ...
@@ -77,11 +83,14 @@ class GrammarLanguage(Language):
     """
 
     def __init__(self, interface: Interface, grammar: Grammar, max_depth: int) -> None:
-        self.interface = interface
+        self.interface, self.grammar = interface, grammar
         self._names = tuple(name_of(i, interface.names) for i in range(interface.columns))
         rules = _reachable(grammar.rules)
         if RANDOM_CONSTANT not in self._names:
-            self._names, rules = (*self._names, RANDOM_CONSTANT), _with_constant_rule(rules)
+            rules = _with_constant_rule(rules)
+            self._names += (RANDOM_CONSTANT,) * (_CONSTANT_RULE in rules)
+        self.rule_names = list(rules)
+        self._vocabulary = vocabulary(self._names, _other_spellings(interface.columns))
         kinds = {name: kind for kind, name in enumerate(rules)}
         alternatives = [
             (name, parts) for name, rule in rules.items() for parts in rule.alternatives
@@ -107,7 +116,9 @@ class GrammarLanguage(Language):
             np.frombuffer(b"".join(flat), np.uint8),
         )
         self._meanings = np.arange(len(registry.definitions.arities), dtype=np.int32)
-        for plain, protected in _PROTECTED.items() if grammar.protected else ():
+        for plain, protected in grammar.protected.items():
+            if registry[plain].arity != registry[protected].arity:
+                raise ValueError(f"{protected} has another number of arguments than {plain}")
             self._meanings[registry[plain].opcode] = registry[protected].opcode
 
     def express(self, genomes: Packed) -> Population:
@@ -115,18 +126,33 @@ class GrammarLanguage(Language):
         text = np.empty(self._lengths.take(genomes.opcodes).sum() + len(ends), np.uint8)
         spell(genomes, *self._spelling, np.empty((len(genomes.opcodes), 2), np.int64), text, ends)
         try:
-            opcodes, operands, offsets = parse_bytes(text.tobytes(), ends, self._names)
+            opcodes, operands, offsets = parse_bytes(
+                text.tobytes(), ends, self._names, self._vocabulary
+            )
         except ParseError as error:
             raise ValueError(f"the grammar derives text that is not a formula, {error}") from None
         opcodes = self._meanings.take(opcodes)
-        (constants,) = np.nonzero((opcodes == VARIABLE) & (operands == self.interface.columns))
-        values = genomes.operands[self.is_constant.take(genomes.opcodes)]
-        if len(values) != len(constants):
-            raise ValueError(
-                f"{RANDOM_CONSTANT} is a random constant, and must be a word of its own"
-            )
-        opcodes[constants], operands[constants] = CONSTANT, values
+        if len(self._names) > self.interface.columns:
+            constants = (opcodes == VARIABLE) & (operands == self.interface.columns)
+            values = genomes.operands[self.is_constant.take(genomes.opcodes)]
+            if len(values) != np.count_nonzero(constants):
+                raise ValueError(
+                    f"{RANDOM_CONSTANT} is a random constant, and must be a word of its own"
+                )
+            opcodes[constants], operands[constants] = CONSTANT, values
         return Population.from_bytecode(opcodes, operands, offsets, self.interface.names)
+
+
+def _other_spellings(columns: int) -> dict[tuple[str, int], int]:
+    """What grammars that were written for GRAPE and PonyGE2 call our functions and columns."""
+    functions = {f"np.{entry.numpy.__name__}": entry.name for entry in PRIMITIVES}
+    functions |= {f"{name}_": name for name in ("and", "or", "not", "nand", "nor", "min", "max")}
+    functions |= {"np.abs": "abs", "if_": "where", "psin": "sin", "pcos": "cos"}
+    return {(word, FUNCTION): registry[name].opcode for word, name in functions.items()} | {
+        (form.format(column), COLUMN): column
+        for column in range(columns)
+        for form in ("x[{}]", "x[:, {}]", "x[:,{}]")
+    }
 
 
 _CONSTANT_RULE = "|constant"  # no grammar can spell this name

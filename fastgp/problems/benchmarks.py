@@ -9,6 +9,7 @@ import numpy as np
 from fastgp.messages import unknown
 from fastgp.problems.boolean import even_parity, multiplexer
 from fastgp.problems.differential import DifferentialEquation
+from fastgp.problems.ge_benchmarks import GE_PROBLEMS, ge_problem
 from fastgp.problems.lake import lake
 from fastgp.problems.problem import Problem
 from fastgp.problems.regression import Regression
@@ -63,6 +64,8 @@ def problem(name: str, random_state: int | np.random.Generator | None = None) ->
     """A named problem, with any random data drawn from `random_state`, and the paper's settings."""
     # A stream of its own, so that a search with the same seed does not reuse these numbers.
     (rng,) = np.random.default_rng(random_state).spawn(1)
+    if name in GE_PROBLEMS:
+        return ge_problem(name)
     made = _make(name, rng)
     made.settings = PAPER_SETTINGS | made.settings
     return made
@@ -82,7 +85,9 @@ def _make(name: str, rng: np.random.Generator) -> Problem:
         return even_parity(int(match[1]))
     if match := re.fullmatch(r"Mux(\d+)", name):
         return multiplexer(int(match[1]))
-    raise ValueError(unknown("problem", name, [*PAPER_PROBLEMS, "Mux6", "Mux11", "Mux20"]))
+    raise ValueError(
+        unknown("problem", name, [*PAPER_PROBLEMS, *GE_PROBLEMS, "Mux6", "Mux11", "Mux20"])
+    )
 
 
 def search_and_test(given: Problem | str, seed: int) -> tuple[Problem, Problem | None]:

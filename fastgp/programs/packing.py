@@ -30,7 +30,9 @@ def concatenate(first: Packed, second: Packed) -> Packed:
 
 def assemble(source: Packed, starts: Indices, ends: Indices) -> Packed:
     """New trees made of runs of nodes. Row i of both arrays gives the runs of tree i."""
-    out = empty((ends - starts).sum(), len(starts))
+    nodes = (ends - starts).sum()
+    operands = np.empty(nodes if len(source.operands) else 0)  # codons have none
+    out = Packed(np.empty(nodes, np.int32), operands, np.empty(len(starts) + 1, np.int64))
     trees.gather(source, starts, ends, out)
     return frozen(out)
 
@@ -44,3 +46,11 @@ def measure(opcodes: Opcodes, arities: Indices, labels: Indices) -> trees.Shapes
     shapes = trees.Shapes(*np.empty((3, len(opcodes)), np.int64))
     trees.measure(opcodes, arities, labels, shapes)
     return shapes
+
+
+def prefix_places(sizes: Indices) -> Indices:
+    """Each postfix node's place in prefix order: after its ancestors and earlier subtrees."""
+    nodes = np.arange(1, len(sizes) + 1)
+    firsts = nodes - sizes
+    places: Indices = firsts + np.bincount(firsts, minlength=len(sizes)).cumsum() - nodes
+    return places

@@ -28,7 +28,8 @@ class ParseError(ValueError):
 def parse_packed(texts: Sequence[str], names: Names) -> Packed:
     encoded = [str.encode(text) for text in texts]
     ends = np.cumsum([len(text) + 1 for text in encoded], dtype=np.int64) - 1
-    return parse_bytes(b"\0".join([*encoded, b""]), ends, names)
+    words = _usual_vocabulary(names, len(registry.by_name))
+    return parse_bytes(b"\0".join([*encoded, b""]), ends, names, words)
 
 
 class Parsed(NamedTuple):
@@ -66,8 +67,8 @@ def parse_error(source: bytes, ends: Indices, parsed: Parsed, names: Names) -> P
     return _located(_explain(Fault(parsed.fault), token, names), text, position)
 
 
-def parse_bytes(source: bytes, ends: Indices, names: Names) -> Packed:
-    parsed = run_parser(source, ends, _vocabulary(names, len(registry.by_name)))
+def parse_bytes(source: bytes, ends: Indices, names: Names, words: parser.Vocabulary) -> Packed:
+    parsed = run_parser(source, ends, words)
     if parsed.fault:
         raise parse_error(source, ends, parsed, names)
     parsed.packed.operands[parsed.packed.opcodes == CONSTANT] = list(map(float, parsed.literals))
@@ -98,9 +99,13 @@ def vocabulary_of(
 
 
 @lru_cache(maxsize=64)
-def _vocabulary(names: Names, primitive_count: int) -> parser.Vocabulary:
-    primitives = list(registry.by_name.values())[:primitive_count]
-    meanings = {(word, parser.LITERAL): CONSTANT for word in LITERAL_WORDS}
+def _usual_vocabulary(names: Names, primitive_count: int) -> parser.Vocabulary:
+    return vocabulary(names, {})
+
+
+def vocabulary(names: Names, aliases: Mapping[tuple[str, int], int]) -> parser.Vocabulary:
+    primitives = list(registry.by_name.values())
+    meanings = {**aliases, **{(word, parser.LITERAL): CONSTANT for word in LITERAL_WORDS}}
     for entry in primitives:
         meanings[entry.name, parser.FUNCTION] = entry.opcode
         if entry.symbol:
@@ -121,7 +126,7 @@ def _explain(fault: Fault, token: str, names: Names) -> str:
             return unknown("variable", token, map(written, names or ()))
         case Fault.UNKNOWN_FUNCTION:
             return unknown("function", token, registry.by_name)
-        case Fault.WRONG_ARITY:
+        case Fault.WRONG_ARITY if token in registry.by_name:
             arity = registry[token].arity
             return f"{token} takes {arity} argument{'s' * (arity != 1)}"
         case Fault.EXPECTED_OPERATOR if token == "^":
@@ -129,6 +134,7 @@ def _explain(fault: Fault, token: str, names: Names) -> str:
     return {
         Fault.EXPECTED_VALUE: "expected a number, a name or '('",
         Fault.EXPECTED_OPERATOR: "expected an operator",
+        Fault.WRONG_ARITY: f"{token} has the wrong number of arguments",
         Fault.UNOPENED: "this ')' has no '('",
         Fault.UNCLOSED: "this is missing its ')'",
         Fault.UNCLOSED_NAME: "this name is missing its closing backtick",

@@ -5,7 +5,7 @@ from typing import Any
 from fastgp.problems.benchmarks import search_and_test
 from fastgp.problems.problem import Problem
 from fastgp.runs.store import Record
-from fastgp.search.loop import evolve
+from fastgp.search.evolution import evolve
 from fastgp.search.records import Result
 
 

@@ -4,7 +4,6 @@ Crossover, subtree mutation and hoist mutation are one operation: a subtree of t
 out, and another of its kind is grafted in. They differ only in where the graft comes from.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,18 +12,24 @@ from fastgp.evaluation.matching import Interface
 from fastgp.grammars.grammar import Grammar
 from fastgp.grammars.languages import GrammarLanguage, Language, TreeLanguage
 from fastgp.programs import packing
+from fastgp.programs.introns import effective_sizes
+from fastgp.programs.program import Population
+from fastgp.search.codon_breeding import CodonBreeder
+from fastgp.search.cohorts import Breeder, Brood, Cohort, Select
 from fastgp.search.random_genomes import RandomGenomes
 from fastgp.search.settings import Settings
 from fastgp_kernels import grafting
 from fastgp_kernels.bytecode import Indices, Packed
 
 
-def _language(interface: Interface, settings: Settings) -> Language:
+def breeder_for(interface: Interface, settings: Settings, rng: np.random.Generator) -> Breeder:
     grammar = settings.grammar
     if grammar is None:
-        return TreeLanguage(interface, settings.function_set, settings.const_range is not None)
+        trees = TreeLanguage(interface, settings.function_set, settings.const_range is not None)
+        return TreeBreeder(trees, settings, rng)
     grammar = grammar if isinstance(grammar, Grammar) else Grammar.read(grammar)
-    return GrammarLanguage(interface, grammar, settings.depth_limit)
+    language = GrammarLanguage(interface, grammar, settings.depth_limit)
+    return (CodonBreeder if settings.genome == "codons" else TreeBreeder)(language, settings, rng)
 
 
 class Lineage(NamedTuple):
@@ -40,10 +45,9 @@ class Lineage(NamedTuple):
     redrawn: Indices  # the children's nodes that point mutation drew again
 
 
-class Breeder:
-    def __init__(self, interface: Interface, settings: Settings, rng: np.random.Generator) -> None:
-        self.settings, self.rng = settings, rng
-        self.language = _language(interface, settings)
+class TreeBreeder(Breeder):
+    def __init__(self, language: Language, settings: Settings, rng: np.random.Generator) -> None:
+        self.language, self.settings, self.rng = language, settings, rng
         self.random = RandomGenomes(self.language, settings, rng)
         shares = np.zeros(grafting.COPY)
         shares[grafting.CROSSOVER] = settings.p_crossover
@@ -53,8 +57,24 @@ class Breeder:
         self._method_ends = shares.cumsum()
         self.lineage: Lineage | None = None  # of the last children
 
-    def children(self, genomes: Packed, count: int, select: Callable[[int], Indices]) -> Packed:
-        """`select(n)` gives the indices of n parents."""
+    def express(self, genomes: Packed) -> Population:
+        return self.language.express(genomes)
+
+    def lengths(self, cohort: Cohort) -> tuple[Indices, Indices]:
+        return cohort.sizes, effective_sizes(self.express(cohort.genomes))
+
+    def brood(self, genomes: Packed) -> Brood:
+        programs, used = self.express(genomes), genomes.offsets[1:] - genomes.offsets[:-1]
+        cohort = Cohort(genomes, np.full(len(used), np.inf), programs.sizes, used)
+        return Brood(cohort, np.arange(len(used)), programs, len(used))
+
+    def first(self, count: int) -> Brood:
+        return self.brood(self.random.ramped(count))
+
+    def children(self, parents: Cohort, count: int, select: Select) -> Brood:
+        return self.brood(self.varied(parents.genomes, count, select))
+
+    def varied(self, genomes: Packed, count: int, select: Select) -> Packed:
         methods = self._method_ends.searchsorted(self.rng.random(count), side="right")
         regrown, pointed = methods == grafting.SUBTREE_MUTATION, methods == grafting.POINT_MUTATION
         pool = packing.concatenate(genomes, self.random.subtrees(int(regrown.sum())))

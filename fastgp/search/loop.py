@@ -3,175 +3,117 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fastgp.evaluation.matching import Interface
 from fastgp.evaluation.scoring import Scores
-from fastgp.evaluation.termination import rule_named, score
-from fastgp.problems.problem import Problem
-from fastgp.programs import packing
-from fastgp.programs.program import Population
-from fastgp.search.breeding import Breeder
+from fastgp.programs.program import Population, Program
+from fastgp.search.breeding import breeder_for
+from fastgp.search.cohorts import Brood, Cohort
 from fastgp.search.records import Generation, Result, StopReason
-from fastgp.search.selection import tournaments
+from fastgp.search.selection import roulette, tournaments
 from fastgp.search.settings import Settings
-from fastgp_kernels.bytecode import Floats, Indices, Packed
+from fastgp_kernels.bytecode import CONSTANT, Floats, Indices
 
-
-class Cohort(NamedTuple):
-    """A scored generation."""
-
-    generation: int
-    genomes: Packed
-    losses: Floats
-    sizes: Indices
-
-    def take(self, index: Indices) -> "Cohort":
-        genomes = packing.take(self.genomes, index)
-        return Cohort(self.generation, genomes, self.losses[index], self.sizes[index])
-
-    def joined(self, later: "Cohort") -> "Cohort":
-        return Cohort(
-            later.generation,
-            packing.concatenate(self.genomes, later.genomes),
-            np.concatenate([self.losses, later.losses]),
-            np.concatenate([self.sizes, later.sizes]),
-        )
+Callback = Callable[[Generation], bool | None]
 
 
 class Loop(ABC):
-    """Iterating over it gives the record of each generation in turn, after that of `cohort`."""
+    """Iterating over it gives the record of each generation in turn, from `generation` on."""
 
     def __init__(
-        self,
-        interface: Interface,
-        rows: int,
-        settings: Settings,
-        rng: np.random.Generator,
-        cohort: Cohort | None = None,
+        self, interface: Interface, rows: int, settings: Settings, rng: np.random.Generator
     ) -> None:
-        self.rows, self.settings, self.rng, self.cohort = rows, settings, rng, cohort
-        self.breeder = Breeder(interface, settings, rng)
+        self.rows, self.settings, self.rng = rows, settings, rng
+        self.breeder = breeder_for(interface, settings, rng)
+        self.generation = 0
+        self.cohort: Cohort | None = None  # the generation before that
+        outputs = interface.outputs
+        self.best = Program([CONSTANT] * outputs, [np.nan] * outputs, interface.names)
+        self.best_loss = np.inf
 
     @abstractmethod
-    def score(self, programs: Population) -> Scores: ...
+    def score(self, brood: Brood) -> Scores:
+        """Those of its fresh programs."""
 
     def fitness(self, cohort: Cohort) -> Floats:
-        """What parents and elites are chosen by."""
-        return cohort.losses + self.settings.parsimony_coefficient * cohort.sizes
+        """What parents and survivors are chosen by."""
+        price = self.settings.parsimony_coefficient
+        return cohort.losses + price * cohort.sizes if price else cohort.losses
+
+    def select(self, count: int) -> Indices:
+        assert self.cohort
+        fitness = self.fitness(self.cohort)
+        if self.settings.selection == "roulette":
+            return roulette(fitness, self.rng, count)
+        return tournaments(fitness, self.settings.tournament_size, self.rng, count)
+
+    def fittest(self, cohort: Cohort, count: int) -> Cohort:
+        """Of equals, the older."""
+        return cohort.take(self.fitness(cohort).argsort(kind="stable")[:count])
 
     def population(self) -> Population:
         """That of the last record."""
         assert self.cohort
-        return self.breeder.language.express(self.cohort.genomes)
+        return self.breeder.express(self.cohort.genomes)
 
-    def _breed(self) -> tuple[Cohort | None, Packed]:
-        """The elites, and the children that fill up the next generation."""
-        settings, cohort = self.settings, self.cohort
+    def breed(self) -> Brood:
+        """The members that are kept, and then the children."""
+        size, elites, cohort = self.settings.population_size, self.settings.elites, self.cohort
         if cohort is None:
-            return None, self.breeder.random.ramped(settings.population_size)
-        fitness, count = self.fitness(cohort), settings.population_size - settings.elites
-        select = partial(tournaments, fitness, settings.tournament_size, self.rng)
-        elites = settings.elites and cohort.take(fitness.argsort(kind="stable")[: settings.elites])
-        return elites or None, self.breeder.children(cohort.genomes, count, select)
+            return self.breeder.first(size)
+        if self.settings.is_steady:
+            return self.breeder.children(cohort, size, self.select).after(cohort)
+        brood = self.breeder.children(cohort, size - elites, self.select)
+        return brood.after(self.fittest(cohort, elites)) if elites else brood
+
+    def note_best(self, programs: Population, scores: Scores) -> None:
+        losses = np.where(scores.exact, scores.loss, np.inf)
+        if (lowest := float(losses.min(initial=np.inf))) <= self.best_loss and lowest < np.inf:
+            (tied,) = np.nonzero(losses == lowest)
+            sizes = programs.sizes[tied]
+            if lowest < self.best_loss or sizes.min() < self.best.size:
+                self.best, self.best_loss = programs[int(tied[sizes.argmin()])], lowest
 
     def __iter__(self) -> Iterator[Generation]:
-        started, best_so_far = time.perf_counter(), (np.inf, np.inf)
-        first = self.cohort.generation + 1 if self.cohort else 0
-        for generation in range(first, self.settings.generations):
-            elites, children = self._breed()
-            programs = self.breeder.language.express(children)
-            scores, sizes = self.score(programs), programs.sizes
-            exact_losses = np.where(scores.exact, scores.loss, np.inf)
-            (tied,) = np.nonzero(exact_losses == exact_losses.min())
-            leader = int(tied[sizes[tied].argmin()])
-            if (rank := (float(exact_losses[leader]), sizes[leader])) < best_so_far:
-                best, best_so_far = programs[leader], rank
-            scored = Cohort(generation, children, scores.loss, sizes)
-            self.cohort = cohort = elites.joined(scored) if elites else scored
+        started, size = time.perf_counter(), self.settings.population_size
+        while self.generation < self.settings.generations:
+            cohort, fresh, programs, evaluations = brood = self.breed()
+            scores = self.score(brood)
+            self.note_best(programs, scores)
+            cohort.losses[fresh], work = scores.loss, int(cohort.sizes[fresh] @ scores.cases)
+            self.cohort = self.fittest(cohort, size) if len(cohort.sizes) > size else cohort
+            self.generation += 1
             yield Generation(
-                generation=generation,
-                best=best,
-                best_loss=best_so_far[0],
-                mean_size=int(cohort.sizes.sum()) / len(cohort.sizes),
-                evaluations=len(programs),
+                generation=self.generation - 1,
+                best=self.best,
+                best_loss=self.best_loss,
+                mean_size=int(self.cohort.sizes.sum()) / len(self.cohort.sizes),
+                evaluations=evaluations,
                 stopped_early=len(programs) - int(np.count_nonzero(scores.exact)),
-                work=int(sizes @ scores.cases),
+                work=work,
                 full_work=len(programs.packed.opcodes) * self.rows,
                 seconds=time.perf_counter() - started,
             )
 
+    def run(self, callback: Callback | None = None) -> Result:
+        history: list[Generation] = []
+        reason: StopReason | None = None
+        try:
+            for record in self:
+                history.append(record)
+                reason = "callback" if callback and callback(record) else self.done(record)
+                if reason:
+                    break
+        except KeyboardInterrupt:
+            if not history:
+                raise
+            reason = "interrupted"
+        return Result(history, self.population(), reason or "generations")
 
-class Search(Loop):
-    """One run on a problem."""
-
-    def __init__(
-        self,
-        problem: Problem,
-        termination: str = "best-so-far",
-        random_state: int | np.random.Generator | None = None,
-        dtype: DTypeLike = "float64",
-        n_jobs: int | None = 1,
-        **settings: Any,
-    ) -> None:
-        if not isinstance(problem, Problem):
-            raise TypeError(
-                'evolve takes a problem: fastgp.Regression(X, y) or fastgp.problem("Qrt")'
-            )
-        self.rule = rule_named(termination)
-        # A function set of the caller's replaces a grammar of the problem's.
-        replaced: dict[str, Any] = {"grammar": None} if "function_set" in settings else {}
-        if settings.get("grammar"):  # its R needs a range, even on a problem without constants
-            replaced = {"const_range": problem.settings.get("const_range") or Settings.const_range}
-        checked = Settings.from_keywords(problem.settings | replaced | settings)
-        rng = np.random.default_rng(random_state)
-        self.scorer = problem.scorer(rng, dtype, n_jobs)
-        super().__init__(self.scorer.interface, self.scorer.rows, checked, rng)
-
-    def score(self, programs: Population) -> Scores:
-        return score(self.scorer, programs, self.rule)
-
-
-def evolve(
-    problem: Problem,
-    *,
-    termination: str = "best-so-far",
-    random_state: int | np.random.Generator | None = None,
-    callback: Callable[[Generation], bool | None] | None = None,
-    dtype: DTypeLike = "float64",
-    n_jobs: int | None = 1,
-    **settings: Any,
-) -> Result:
-    """Search for a program that solves `problem`. The other keywords are those of `Settings`.
-
-    `callback` is given the record of each generation, and stops the run by returning True.
-    Ctrl-C stops it too, and the result then holds the generations that were finished.
-    """
-    search = Search(problem, termination, random_state, dtype, n_jobs, **settings)
-    history: list[Generation] = []
-    try:
-        for record in search:
-            history.append(record)
-            if (
-                reason := "callback"
-                if callback and callback(record)
-                else _done(record, search.settings)
-            ):
-                break
-    except KeyboardInterrupt:
-        if not history:
-            raise
-        reason = "interrupted"
-    return Result(history, search.population(), reason or "generations")
-
-
-def _done(record: Generation, settings: Settings) -> StopReason | None:
-    if settings.stopping_criteria is not None and record.best_loss <= settings.stopping_criteria:
-        return "stopping_criteria"
-    if settings.max_time is not None and record.seconds >= settings.max_time:
-        return "max_time"
-    return None
+    def done(self, record: Generation) -> StopReason | None:
+        target, seconds = self.settings.stopping_criteria, self.settings.max_time
+        if target is not None and record.best_loss <= target:
+            return "stopping_criteria"
+        return "max_time" if seconds is not None and record.seconds >= seconds else None

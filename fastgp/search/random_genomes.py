@@ -18,8 +18,7 @@ class RandomGenomes:
         self.max_size = (settings.max_size or MAX_NODES) + language.hidden_nodes
         if (least := language.analysis.least_size(0)) > self.max_size:
             raise ValueError(f"max_size must be at least {least - language.hidden_nodes}")
-        self._has_constants = bool(language.is_constant.any())
-        if self._has_constants and settings.const_range is None:
+        if language.has_constants and settings.const_range is None:
             raise ValueError("the grammar has random constants, so const_range cannot be None")
         # Productions of one kind with the same children can stand in for each other.
         productions = language.analysis.productions
@@ -37,7 +36,7 @@ class RandomGenomes:
 
     def _with_operands(self, nodes: Opcodes) -> tuple[Opcodes, Floats]:
         operands = self.language.operands.take(nodes)
-        if self._has_constants and self.settings.const_range:
+        if self.language.has_constants and self.settings.const_range:
             (constants,) = np.nonzero(self.language.is_constant.take(nodes))
             operands[constants] = self.rng.uniform(*self.settings.const_range, len(constants))
         return nodes, operands

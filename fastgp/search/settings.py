@@ -1,4 +1,4 @@
-"""The settings of a tree search. Names are gplearn's where the meaning is the same."""
+"""The settings of a search. Names are gplearn's where the meaning is the same."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,15 @@ from fastgp.programs.registry import Primitive
 
 # The share of the first trees that are full; the rest are grown.
 INIT_METHODS = {"half and half": 0.5, "full": 1.0, "grow": 0.0}
-CUT_POINTS = ("by class", "by node")
+RANDOM_CODONS = "random codons"
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "init_method": (*INIT_METHODS, RANDOM_CODONS),
+    "cut_points": ("by class", "by node"),
+    "genome": ("tree", "codons"),
+    "selection": ("tournament", "roulette"),
+    "replacement": ("generational", "steady state"),
+    "codon_use": (None, "lazy", "eager"),
+}
 _NO_LIMIT = 2**31
 
 
@@ -41,6 +49,20 @@ class Settings:
     parsimony_coefficient: float = 0.0
     stopping_criteria: float | None = None
     max_time: float | None = None
+    selection: str = "tournament"
+    replacement: str = "generational"
+    genome: str = "tree"
+    # For genomes of codons
+    init_codons: tuple[int, int] = (15, 25)
+    max_codons: int = 1000
+    max_wraps: int = 2
+    codon_use: str | None = None
+    p_bit_flip: float = 0.01
+    effective_crossover: bool = False
+
+    @property
+    def is_steady(self) -> bool:
+        return self.replacement == "steady state"
 
     @property
     def depth_limit(self) -> int:
@@ -73,10 +95,24 @@ class Settings:
         self._check_range("init_depth", Integral, 0)
         if self.const_range is not None:
             self._check_range("const_range", Real, -math.inf)
-        if self.init_method not in INIT_METHODS:
-            raise ValueError(unknown("init_method", self.init_method, INIT_METHODS))
-        if self.cut_points not in CUT_POINTS:
-            raise ValueError(unknown("cut_points", self.cut_points, CUT_POINTS))
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise ValueError(unknown(name, getattr(self, name), filter(None, choices)))
+        if self.genome == "codons":
+            self._check_codons()
+        else:
+            self._check_trees()
+
+    def _check_codons(self) -> None:
+        if self.grammar is None:
+            raise ValueError('genome="codons" needs a grammar')
+        self._check_range("init_codons", Integral, 0)
+        self._check("max_codons", Integral, self.init_codons[1], 10**6)
+        self._check("max_wraps", Integral, 0, 1000)
+
+    def _check_trees(self) -> None:
+        if self.init_method == RANDOM_CODONS:
+            raise ValueError(f'init_method={RANDOM_CODONS!r} needs genome="codons"')
         if isinstance(self.function_set, str) or not len(self.function_set):
             raise ValueError("function_set must be a list of at least one function")
         shares = (

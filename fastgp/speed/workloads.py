@@ -6,11 +6,12 @@ from functools import cache
 import numpy as np
 
 from fastgp.evaluation.matching import Interface
+from fastgp.grammars.languages import TreeLanguage
 from fastgp.problems.regression import Regression
 from fastgp.programs.program import Population
 from fastgp.programs.registry import registry
-from fastgp.search.breeding import Breeder
-from fastgp.search.loop import evolve
+from fastgp.search.breeding import TreeBreeder
+from fastgp.search.evolution import evolve
 from fastgp.search.settings import Settings
 from fastgp_kernels.bytecode import Floats, Packed
 
@@ -47,7 +48,7 @@ def random_trees(functions: tuple[str, ...], size: int, count: int, seed: int = 
         return [*arities, arity]
 
     shapes = [shape(size) for _ in range(count)]
-    breeder = Breeder(Interface(COLUMNS, None), Settings(function_set=functions), rng)
+    breeder = TreeBreeder(TreeLanguage(Interface(COLUMNS, None), functions, True), Settings(), rng)
     with_arity = {arity: node for node, arity in enumerate(breeder.random.rules.arities)}
     nodes = np.array([with_arity[arity] for tree in shapes for arity in tree], np.int32)
     offsets = np.cumsum([0, *map(len, shapes)])

@@ -70,3 +70,7 @@ SUM_ERRORS = {name: WRITE + 1 + index for index, name in enumerate(CASE_ERRORS)}
 
 READS_OPERAND = np.zeros(FIRST_COMPOSITE, np.bool_)
 READS_OPERAND[FIRST_PRIMITIVE:] = [entry.arity == 2 and not entry.bulky for entry in PRIMITIVES]
+
+
+def opcode_of(name: str) -> int:
+    return FIRST_PRIMITIVE + [entry.name for entry in PRIMITIVES].index(name)

@@ -18,12 +18,9 @@ from fastgp_kernels import bytecode as bc
 from fastgp_kernels.bytecode import Floats, Indices, Packed
 from fastgp_kernels.execution import Blocks, Workspace, address, prepare, run_member
 from fastgp_kernels.jit import helper, kernel
-from fastgp_kernels.primitives import PRIMITIVES
 from fastgp_kernels.scoring import Targets, Turn, find_crossing, run_to_bound, scoring_kernel
 
-_ADD, _MUL = (
-    bc.FIRST_PRIMITIVE + [entry.name for entry in PRIMITIVES].index(name) for name in ("add", "mul")
-)
+_ADD, _MUL = map(bc.opcode_of, ("add", "mul"))
 NODES_PER_STATE = 5  # that a step has beyond its rates
 
 

@@ -98,6 +98,7 @@ def gather(source: Packed, starts: Indices, ends: Indices, out: Packed) -> None:
             count = np.uint64(ends[program, run]) - start
             for i in range(count):
                 out.opcodes[at + i] = source.opcodes[start + i]
+            for i in range(count if len(out.operands) else np.uint64(0)):
                 out.operands[at + i] = source.operands[start + i]
             at += count
         out.offsets[program + 1] = at

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import fastgp
-from fastgp.search.loop import Search
+from fastgp.search.evolution import Search
 
 X = np.random.default_rng(0).uniform(1, 2, (50, 2))
 PROBLEM = fastgp.Regression(X, X[:, 0] * np.sin(X[:, 1]), names=["u", "v"])

@@ -6,7 +6,7 @@ import pytest
 import fastgp
 from fastgp.evaluation.matching import Interface
 from fastgp.programs.registry import registry
-from fastgp.search.breeding import Breeder
+from fastgp.search.breeding import breeder_for
 from fastgp.search.selection import tournaments
 from fastgp.search.settings import Settings
 from fastgp_kernels.bytecode import CONSTANT, Packed
@@ -15,19 +15,21 @@ METHODS = ["p_crossover", "p_subtree_mutation", "p_hoist_mutation", "p_point_mut
 
 
 def first_generation(count, **settings):
-    breeder = Breeder(Interface(2, None), Settings(**settings), np.random.default_rng(0))
+    breeder = breeder_for(Interface(2, None), Settings(**settings), np.random.default_rng(0))
     return breeder.language.express(breeder.random.ramped(count))
 
 
 def children(method, parent, donor="x0", function_set=("add", "sin", "cos"), **settings):
     only = dict.fromkeys(METHODS, 0) | {method: 1, "function_set": function_set}
-    breeder = Breeder(Interface(2, None), Settings(**only, **settings), np.random.default_rng(0))
+    breeder = breeder_for(
+        Interface(2, None), Settings(**only, **settings), np.random.default_rng(0)
+    )
     opcodes, operands, offsets = fastgp.Population([parent, donor]).packed
     # The productions are x0, x1, a constant, and then the functions.
     numbers = {registry[name].opcode: i for i, name in enumerate(function_set, 3)} | {CONSTANT: 2}
     nodes = [numbers.get(code, column) for code, column in zip(opcodes, operands, strict=True)]
     genomes = Packed(np.array(nodes, np.int32), operands, offsets)
-    bred = breeder.children(genomes, 4000, lambda n: np.repeat([0, 1], n // 2))
+    bred = breeder.varied(genomes, 4000, lambda n: np.repeat([0, 1], n // 2))
     return Counter(map(str, breeder.language.express(bred)))
 
 

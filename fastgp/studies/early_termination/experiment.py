@@ -12,7 +12,7 @@ from fastgp.problems.benchmarks import PAPER_SETTINGS, problem
 from fastgp.runs.batch import run_all
 from fastgp.runs.store import Record, RunKey, Store
 from fastgp.runs.trials import trial
-from fastgp.search.loop import Search
+from fastgp.search.evolution import Search
 from fastgp.studies.early_termination.order import order_record
 from fastgp.studies.early_termination.paper import TABLE_IV
 

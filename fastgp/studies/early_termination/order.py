@@ -5,7 +5,7 @@ from scipy.special import rel_entr
 
 from fastgp.evaluation.termination import score
 from fastgp.runs.store import Record
-from fastgp.search.loop import Search
+from fastgp.search.evolution import Search
 from fastgp_kernels.bytecode import Floats
 
 MEASURES = ("order distance", "KL(estimated, final)", "KL(final, estimated)", "symmetric KL")
