@@ -1,3 +1,4 @@
+from .estimators.ant_miner import AntMinerClassifier as AntMinerClassifier
 from .estimators.model import Model as Model
 from .estimators.model import load as load
 from .evaluation.evaluator import Evaluator as Evaluator
@@ -17,6 +18,7 @@ from .programs.parsing import ParseError as ParseError
 from .programs.program import Population as Population
 from .programs.program import Program as Program
 from .programs.program import parse as parse
+from .rules.lists import RuleList as RuleList
 from .runs.comparison import compare as compare
 from .search.evolution import evolve as evolve
 from .search.records import Generation as Generation

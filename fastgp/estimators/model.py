@@ -1,16 +1,15 @@
 """A fitted formula, and its JSON file."""
 
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
-from uuid import uuid4
 
 from numpy.typing import ArrayLike
 
 from fastgp.evaluation.arrays import column_names
 from fastgp.evaluation.evaluator import Evaluator
+from fastgp.files import save_text
 from fastgp.messages import unknown
 from fastgp.programs.composites import definitions_for
 from fastgp.programs.names import as_names
@@ -61,18 +60,7 @@ class Model:
             "formula": self.formula_,
             "primitives": definitions_for(self.program.opcodes),
         }
-        destination = Path(path).resolve()
-        draft = destination.with_name(f".{uuid4().hex}.tmp")
-        try:
-            with draft.open("x", encoding="utf-8") as file:
-                file.write(json.dumps(document, indent=2, ensure_ascii=False) + "\n")
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(destination)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(path)) from None
-        finally:
-            draft.unlink(missing_ok=True)
+        save_text(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
 def load(path: str | Path) -> Model:

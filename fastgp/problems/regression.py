@@ -33,7 +33,7 @@ class Regression(Problem):
         self.sample_weight = as_weights(sample_weight, len(self.X))
         self.loss, self.settings = loss, dict(settings or {})
 
-    def _rows(self, index: Any) -> Self:
+    def rows(self, index: Any) -> Self:
         part = copy(self)
         part.X, part.y = self.X[index], self.y[index]
         part.sample_weight = None if self.sample_weight is None else self.sample_weight[index]
@@ -42,14 +42,14 @@ class Regression(Problem):
     def scorer(
         self, rng: np.random.Generator | None, dtype: DTypeLike = "float64", n_jobs: int | None = 1
     ) -> Scorer:
-        rows = self._rows(rng.permutation(len(self.X))) if rng else self
+        shuffled = self.rows(rng.permutation(len(self.X))) if rng else self
         return Evaluator(
-            rows.X, rows.y, self.loss, rows.sample_weight, dtype, n_jobs, self.names
+            shuffled.X, shuffled.y, self.loss, shuffled.sample_weight, dtype, n_jobs, self.names
         ).scorer
 
     def split(self, seed: int) -> tuple[Self, Self | None]:
         held_out = hold_out(np.column_stack([self.X, self.y]), HELD_OUT_SHARE, seed)
-        return self._rows(~held_out), self._rows(held_out) if held_out.any() else None
+        return self.rows(~held_out), self.rows(held_out) if held_out.any() else None
 
 
 def hold_out(rows: Floats, share: float, seed: int) -> NDArray[np.bool_]:

@@ -11,8 +11,6 @@ from tabulate import tabulate
 
 from fastgp.evaluation.termination import TERMINATIONS
 from fastgp.problems.problem import Problem
-from fastgp.programs.composites import define
-from fastgp.programs.registry import registry
 from fastgp.runs.batch import run_all
 from fastgp.runs.statistics import LEVEL, Estimate, estimate, ratio_of_means, signed_rank
 from fastgp.runs.store import Record, RunKey
@@ -58,11 +56,8 @@ def compare(
     """Search `problem`, or a named one, with each rule. `settings` are passed on to `evolve`."""
     if "termination" in settings:
         raise TypeError("compare tries every rule, so it takes no termination")
-    composites = [entry for entry in registry.by_name.values() if entry.formula]
 
     def run(seed: int, termination: str) -> Record:
-        for entry in composites:  # a worker process has not seen them
-            define(entry.name, entry.formula, entry.arguments, steps=True)
         return trial(problem, seed, termination=termination, **settings)
 
     return compare_rules(run, runs, random_state, n_jobs, progress)

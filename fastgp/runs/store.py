@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -66,11 +66,15 @@ class Store:
         except sqlite3.Error as error:
             raise ValueError(f"cannot use {self.path} as a store of runs: {error}") from None
 
-    def records(self) -> dict[RunKey, Record]:
+    def records(self, keys: Iterable[RunKey]) -> dict[RunKey, Record]:
+        """Those of the keys that are stored."""
+        query = "SELECT record FROM runs WHERE study = ? AND problem = ? AND arm = ? AND seed = ?"
         with self._transaction() as database:
-            query = "SELECT problem, arm, seed, record FROM runs WHERE study = ?"
-            rows = database.execute(query, (self.study,)).fetchall()
-        return {RunKey(*key): json.loads(record) for *key, record in rows}
+            return {
+                key: json.loads(record)
+                for key in keys
+                for (record,) in database.execute(query, (self.study, *key))
+            }
 
     def add(self, key: RunKey, record: Record) -> None:
         with self._transaction() as database:

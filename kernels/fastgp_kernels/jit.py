@@ -90,6 +90,12 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 
+def subroutine(function: Function) -> Function:
+    """A helper that is too long to repeat at each call."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
     """A function for kernels whose body is written in LLVM instructions."""
     return cast(Callable[..., Any], numba.extending.intrinsic(function))

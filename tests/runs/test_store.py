@@ -38,10 +38,10 @@ def test_an_interrupted_job_resumes_from_its_finished_runs(path):
 
 def test_studies_share_a_file_but_not_their_runs(path):
     Store(path, "one", {"size": 1}).add(KEYS[0], {})
-    assert Store(path, "two", {"size": 2}).records() == {}
+    assert Store(path, "two", {"size": 2}).records(KEYS) == {}
     with pytest.raises(ValueError, match="other settings"):
         Store(path, "one", {"size": 2})
-    assert Store(path, "one", {"size": 1}).records() == {KEYS[0]: {}}
+    assert Store(path, "one", {"size": 1}).records(KEYS) == {KEYS[0]: {}}
 
 
 def test_version_1_opens(path):
@@ -56,7 +56,7 @@ def test_version_1_opens(path):
         PRAGMA user_version = 1;
         """,
     )
-    assert Store(path, "s", {"a": 1}).records() == {("Qrt", "full", 7): {"loss": math.inf}}
+    assert Store(path, "s", {"a": 1}).records([RunKey("Qrt", "full", 7)]) == {("Qrt", "full", 7): {"loss": math.inf}}
 
 
 @pytest.mark.parametrize(

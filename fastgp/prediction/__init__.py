@@ -1,0 +1,1 @@
+"""Run prediction: what runs record, policies that abandon them, and how those are learned."""

@@ -1,0 +1,1 @@
+"""Ordered lists of rules, and the ant colony that learns them."""

@@ -1,0 +1,1 @@
+"""The study of run prediction by Chennupati, Azad and Ryan."""
