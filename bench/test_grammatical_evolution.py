@@ -60,7 +60,7 @@ def fastgp_run(problem, seed, **settings):
     return result.loss, sum(record.evaluations for record in result.history)
 
 
-@pytest.mark.parametrize("name", ["f2", "f4"])
+@pytest.mark.parametrize("name", ["f2", "f3", "f4"])
 def test_ge_against_grape(side_by_side, report, name, tmp_path):
     problem, found = fastgp.problem(name), defaultdict(list)
     runs = {"the paper's": fastgp_run, "GRAPE's": partial(fastgp_run, **AS_IN_GRAPE)}

@@ -6,6 +6,9 @@ from .evaluation.scoring import Scores as Scores
 from .evaluation.termination import BestSoFar as BestSoFar
 from .evaluation.termination import Bound as Bound
 from .grammars.grammar import Grammar as Grammar
+from .prediction.learning import learn_policy as learn_policy
+from .prediction.policies import StopPolicy as StopPolicy
+from .prediction.traces import Trace as Trace
 from .problems.benchmarks import problem as problem
 from .problems.boolean import TruthTable as TruthTable
 from .problems.boolean import even_parity as even_parity
@@ -19,6 +22,7 @@ from .programs.program import Population as Population
 from .programs.program import Program as Program
 from .programs.program import parse as parse
 from .rules.lists import RuleList as RuleList
+from .runs.campaign import evolve_many as evolve_many
 from .runs.comparison import compare as compare
 from .search.evolution import evolve as evolve
 from .search.records import Generation as Generation

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from fastgp.cli import compare, fit, predict, reproduce, run, speed
+from fastgp.cli import compare, fit, predict, reproduce, run, runs, speed
 
 _INTERRUPTED = 130  # as shells report Ctrl-C
 
@@ -15,7 +15,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="fastgp", description="Fast genetic programming.")
     parser.add_argument("--version", action="version", version=f"fastgp {version('fastgp')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (fit, predict, run, compare, reproduce, speed):
+    for module in (fit, predict, run, compare, runs, reproduce, speed):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

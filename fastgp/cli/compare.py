@@ -1,14 +1,12 @@
 """Try the termination rules side by side, on a table or a named problem."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from fastgp.cli import options, reporting
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_table(parser, "PROBLEM_OR_DATA", "a named problem, or a table file with --target")
-    options.add_columns(parser, target_required=False)
+    options.add_problem_or_table(parser)
     parser.add_argument(
         "--runs", type=int, default=20, metavar="N", help="of each rule (default: 20)"
     )
@@ -18,21 +16,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    from fastgp.estimators.table_fit import table_trials
-    from fastgp.runs.comparison import compare, compare_rules
+    from fastgp.runs.comparison import compare
 
-    keywords = options.search_keywords(arguments)
-    batch = arguments.runs, arguments.seed, keywords.pop("n_jobs"), True
-    if arguments.target is not None:
-        if arguments.grammar:
-            raise ValueError("--grammar is for named problems; for a table, use fastgp.compare")
-        columns = arguments.target, arguments.columns, arguments.exclude
-        run = table_trials(options.table(arguments), *columns, arguments.holdout, **keywords)
-        comparison = compare_rules(run, *batch)
-    elif Path(arguments.data).is_file():
-        raise ValueError(f"give the column of {arguments.data} to predict with --target")
-    else:
-        comparison = compare(arguments.data, *batch, **keywords)
+    comparison = compare(
+        options.problem_or_table(arguments)[0],
+        arguments.runs,
+        arguments.seed,
+        scheduler=arguments.scheduler,
+        progress=True,
+        **options.search_keywords(arguments),
+    )
     if not arguments.json:
         return print(comparison)
     rules = {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fastgp.cli import options, reporting
@@ -16,8 +15,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_table(parser)
     options.add_columns(parser, target_required=True)
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="MODEL", help="save the formula as a JSON model"
+        "--holdout",
+        type=float,
+        default=0.2,
+        metavar="SHARE",
+        help="the share of rows kept from the search, to test the formula on (default: 0.2)",
     )
+    options.add_output(parser)
     options.add_json(parser)
     options.add_search(parser)
 
@@ -26,15 +30,11 @@ def execute(arguments: Namespace) -> None:
     from fastgp.estimators.formula_search import SETTINGS
     from fastgp.estimators.table_fit import fit_table
 
-    table, keywords = options.table(arguments), options.search_keywords(arguments)
-    if arguments.output:
-        _check_output(arguments.output, table.path)
+    selection, keywords = options.selection(arguments), options.search_keywords(arguments)
+    options.check_outputs(arguments.data, arguments.output)
     with reporting.search_progress((SETTINGS | keywords)["generations"]) as callback:
         fit = fit_table(
-            table,
-            arguments.target,
-            arguments.columns,
-            arguments.exclude,
+            selection,
             arguments.holdout,
             arguments.seed,
             callback=callback,
@@ -49,14 +49,6 @@ def execute(arguments: Namespace) -> None:
     finally:
         if arguments.output:
             fit.model.save(arguments.output)
-
-
-def _check_output(output: Path, data: Path) -> None:
-    """Before the search, which may be long."""
-    if output.is_dir() or not output.parent.is_dir():
-        raise ValueError(f"cannot save to {output}: name a file in a folder that exists")
-    if output.exists() and output.samefile(data):
-        raise ValueError(f"saving to {output} would overwrite the table")
 
 
 def _document(fit: TableFit, seed: int) -> dict[str, Any]:

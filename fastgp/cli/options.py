@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastgp.problems.problem import Problem
+    from fastgp.tables.selection import Selection
     from fastgp.tables.table import Table
 
 # Left out, these take the defaults of the problem or search.
@@ -17,6 +20,7 @@ _SEARCH_KEYWORDS = (
     "max_time",
     "termination",
     "n_jobs",
+    "genome",
 )
 
 
@@ -57,13 +61,47 @@ def add_columns(parser: ArgumentParser, target_required: bool) -> None:
     add("--target", required=target_required, metavar="COLUMN", help="the column to predict")
     add("--columns", **columns, help="use only these (default: all that hold numbers)")
     add("--exclude", **columns, help="leave these out")
-    add(
-        "--holdout",
-        type=float,
-        default=0.2,
-        metavar="SHARE",
-        help="the share of rows kept from the search, to test the formula on (default: 0.2)",
-    )
+
+
+def add_problem_or_table(parser: ArgumentParser) -> None:
+    add_table(parser, "PROBLEM_OR_DATA", "a named problem, or a table file with --target")
+    add_columns(parser, target_required=False)
+
+
+def add_output(parser: ArgumentParser) -> None:
+    text = "save the formula as a JSON model"
+    parser.add_argument("-o", "--output", type=Path, metavar="MODEL", help=text)
+
+
+def check_outputs(data: str, *outputs: Path | None) -> None:
+    """Before the search, which may be long."""
+    taken = [Path(data)]
+    for output in filter(None, outputs):
+        if output.is_dir() or not output.parent.is_dir():
+            raise ValueError(f"cannot save to {output}: name a file in a folder that exists")
+        if output.exists() and taken[0].exists() and output.samefile(data):
+            raise ValueError(f"saving to {output} would overwrite the table")
+        if output.resolve() in taken:
+            raise ValueError(f"two outputs would be saved to {output}")
+        taken.append(output.resolve())
+
+
+def selection(arguments: Namespace) -> Selection:
+    from fastgp.tables.selection import select
+
+    return select(table(arguments), arguments.target, arguments.columns, arguments.exclude)
+
+
+def problem_or_table(arguments: Namespace) -> tuple[Problem | str, str]:
+    """The problem or its name, and the name of what it predicts."""
+    if arguments.target is not None:
+        chosen = selection(arguments)
+        return chosen.problem(), chosen.target
+    if Path(arguments.data).is_file():
+        raise ValueError(f"give the column of {arguments.data} to predict with --target")
+    if arguments.columns or arguments.exclude:
+        raise ValueError("--columns and --exclude are for a table, with --target")
+    return arguments.data, "y"
 
 
 def table(arguments: Namespace) -> Table:
@@ -92,10 +130,16 @@ def add_search(parser: ArgumentParser, many_runs: bool = False) -> None:
     add("--max-size", type=int, metavar="N", help="the most nodes in a tree that is bred")
     add("--max-time", type=float, metavar="SECONDS", help="stop after this long")
     if many_runs:
-        add("--n-jobs", type=int, default=-1, metavar="N", help="processes (default: every core)")
+        add_workers(parser)
     else:
         add("--termination", metavar="RULE", help="best-so-far (the default) or none")
         add("--n-jobs", type=int, metavar="N", help="threads; -1 for every core (default: 1)")
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--n-jobs", type=int, default=-1, metavar="N", help="processes (default: every core)")
+    add("--scheduler", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
 
 
 def add_grammar(parser: ArgumentParser) -> None:
@@ -103,6 +147,7 @@ def add_grammar(parser: ArgumentParser) -> None:
     add("--grammar", metavar="FILE", help="in Backus-Naur form")
     add("--dialect", default="ponyge2", help="ponyge2 (the default), grape or libge")
     add("--protected", action="store_true", help="read /, log and sqrt as their protected forms")
+    add("--genome", choices=["tree", "codons"], help="codons is grammatical evolution")
 
 
 def search_keywords(arguments: Namespace) -> dict[str, Any]:

@@ -9,6 +9,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastgp.problems.problem import Problem
+    from fastgp.programs.program import Program
     from fastgp.search.records import Generation, Result
 
 
@@ -37,6 +39,16 @@ def search_summary(result: Result) -> dict[str, Any]:
         "full_work": result.full_work,
         "seconds": result.history[-1].seconds,
     }
+
+
+def describe_program(problem: Problem, program: Program, target: str = "y") -> str:
+    from fastgp.problems.dynamic import DynamicModel
+
+    if isinstance(problem, DynamicModel):
+        return "\n".join(
+            f"d{name}/dt = {rate}" for name, rate in problem.equations(program).items()
+        )
+    return f"{target} = {program}"
 
 
 def describe_search(result: Result) -> str:

@@ -6,7 +6,9 @@ from fastgp.cli import options, reporting
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("problem", metavar="PROBLEM", help="such as Qrt, DE1, E5P, Mux11 or Lake")
+    parser.add_argument(
+        "problem", metavar="PROBLEM", help="such as Qrt, DE1, E5P, Mux11, Lake or f1"
+    )
     options.add_json(parser)
     options.add_search(parser)
     options.add_grammar(parser)
@@ -14,7 +16,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def execute(arguments: Namespace) -> None:
     from fastgp.problems.benchmarks import problem
-    from fastgp.problems.dynamic import DynamicModel
     from fastgp.search.evolution import evolve
 
     chosen, keywords = (
@@ -37,9 +38,6 @@ def execute(arguments: Namespace) -> None:
             }
         )
     else:
-        lines = [f"y = {result.best}"]
-        if isinstance(chosen, DynamicModel):
-            lines = [f"d{name}/dt = {rate}" for name, rate in chosen.equations(result.best).items()]
-        print(*lines, "", sep="\n")
+        print(f"{reporting.describe_program(chosen, result.best)}\n")
         print(f"{chosen.loss.upper()} {result.loss:.6g} on {chosen.scorer(None).rows} cases.")
         print(f"{result.best.size} nodes; {reporting.describe_search(result)}.")

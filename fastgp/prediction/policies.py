@@ -22,7 +22,9 @@ _HEADING = re.compile(r"(?im)^[ \t]*AT[ \t]+(\d{1,9})[ \t]*:")
 
 
 def stopping_on(rules: Iterable[Rule]) -> RuleList:
-    return RuleList((*rules, Rule((), GO_ON)))
+    listed = tuple(rules)
+    has_default = listed and not listed[-1].conditions
+    return RuleList(listed if has_default else (*listed, Rule((), GO_ON)))
 
 
 class Outcomes(NamedTuple):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastgp.search.selection import fitness_of
 from fastgp_kernels.bytecode import Floats, Indices
@@ -98,10 +98,19 @@ class RunSet:
 
     def spent_by(self, generations: Indices | int) -> Floats:
         """Each run's evaluations up to a generation."""
-        return self.values[np.arange(len(self)), generations, EVALUATIONS]
+        spent: Floats = self.values[np.arange(len(self)), generations, EVALUATIONS]
+        return spent
+
+    def succeed(self, target: float) -> NDArray[np.bool_]:
+        return self.best_losses[:, -1] <= target
 
     def features(self, generation: int) -> dict[str, Floats]:
         """The paper's are changes since generation 1."""
+        if generation > self.last_generation:
+            raise ValueError(
+                f"the runs end at generation {self.last_generation}, before the checkpoint at "
+                f"{generation}"
+            )
         best = self.best_losses[:, : generation + 1]
         first, now = (self.values[:, at].T for at in (min(1, generation), generation))
         levels = [fitness_of(now[BEST_LOSS]), *now[2:]]

@@ -125,14 +125,14 @@ class Colony:
         self._work = ants.Scratch(
             Column(
                 np.empty(rows),
-                integers(rows),
+                np.empty(rows, np.uint32),
                 integers(rows),
                 integers(rows),
                 integers(3, classes),
                 x_log_x,
             ),
-            integers(rows),
-            integers(attributes, rows),
+            np.empty(rows, np.uint32),
+            np.empty((attributes, rows), np.uint32),
             integers(attributes),
             np.empty(rows, np.bool_),
             integers(3, classes),

@@ -48,6 +48,26 @@ def _in_worker(
     return key, run(key)
 
 
+def each_run(
+    run: Callable[[RunKey], Record], keys: Sequence[RunKey], n_jobs: int | None, store: Store | None
+) -> Iterator[tuple[RunKey, Record]]:
+    """The stored runs, and then the others as they finish. Each of those is stored."""
+    thread_count(n_jobs)  # for its check: on a cluster, -1 has to stay as it is
+    stored = store.records(keys) if store else {}
+    yield from stored.items()
+    composites = [entry for entry in registry.by_name.values() if entry.formula]
+    jobs = (delayed(_in_worker)(run, key, composites) for key in keys if key not in stored)
+    try:
+        # In batches, a finished run would wait for the others before it was stored.
+        for key, record in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(jobs):
+            if store and record.get("stop_reason") != "max_time":  # which would not repeat
+                store.add(key, record)
+            yield key, record
+    except BrokenExecutor:
+        hint = "; the finished runs are stored, so start again to go on" * bool(store)
+        raise OSError(f"a worker process was killed, perhaps for lack of memory{hint}") from None
+
+
 def run_all(
     run: Callable[[RunKey], Record],
     keys: Sequence[RunKey],
@@ -55,21 +75,7 @@ def run_all(
     store: Store | None = None,
     progress: bool = False,
 ) -> dict[RunKey, Record]:
-    """The record of each key, in order. Stored runs are reused, and each new one is stored."""
-    records = store.records(keys) if store else {}
-    missing = [key for key in keys if key not in records]
-    composites = [entry for entry in registry.by_name.values() if entry.formula]
-    thread_count(n_jobs)  # for its check: on a cluster, -1 has to stay as it is
-    # In batches, a finished run would wait for the others before it was stored.
-    workers = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-    finished = workers(delayed(_in_worker)(run, key, composites) for key in missing)
-    bar = {"total": len(keys), "initial": len(keys) - len(missing), "unit": "run", "leave": False}
-    try:
-        for key, record in tqdm(finished, **bar, disable=not progress):  # type: ignore[call-overload]
-            records[key] = record
-            if store and record.get("stop_reason") != "max_time":  # which would not repeat
-                store.add(key, record)
-    except BrokenExecutor:
-        hint = "; the finished runs are stored, so start again to go on" * bool(store)
-        raise OSError(f"a worker process was killed, perhaps for lack of memory{hint}") from None
+    """The record of each key, in order."""
+    finished = each_run(run, keys, n_jobs, store)
+    records = dict(tqdm(finished, total=len(keys), unit="run", leave=False, disable=not progress))
     return {key: records[key] for key in keys}

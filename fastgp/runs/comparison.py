@@ -1,7 +1,6 @@
 """Tries each termination rule on the same seeds, and says what the difference shows."""
 
 import operator
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -11,7 +10,7 @@ from tabulate import tabulate
 
 from fastgp.evaluation.termination import TERMINATIONS
 from fastgp.problems.problem import Problem
-from fastgp.runs.batch import run_all
+from fastgp.runs.batch import cluster, run_all
 from fastgp.runs.statistics import LEVEL, Estimate, estimate, ratio_of_means, signed_rank
 from fastgp.runs.store import Record, RunKey
 from fastgp.runs.trials import trial
@@ -50,35 +49,27 @@ def compare(
     runs: int = 20,
     random_state: int = 0,
     n_jobs: int | None = 1,
+    scheduler: str | None = None,
     progress: bool = False,
     **settings: Any,
 ) -> Comparison:
     """Search `problem`, or a named one, with each rule. `settings` are passed on to `evolve`."""
     if "termination" in settings:
         raise TypeError("compare tries every rule, so it takes no termination")
-
-    def run(seed: int, termination: str) -> Record:
-        return trial(problem, seed, termination=termination, **settings)
-
-    return compare_rules(run, runs, random_state, n_jobs, progress)
-
-
-def compare_rules(
-    run: Callable[[int, str], Record],
-    runs: int,
-    first_seed: int,
-    n_jobs: int | None,
-    progress: bool,
-) -> Comparison:
     if operator.index(runs) < _FEWEST_RUNS:
         raise ValueError(
             f"fewer than {_FEWEST_RUNS} runs cannot show a difference; {runs} were asked for"
         )
-    if not isinstance(first_seed, Integral):
-        raise TypeError(f"random_state is the first of the runs' seeds, not {first_seed!r}")
+    if not isinstance(random_state, Integral):
+        raise TypeError(f"random_state is the first of the runs' seeds, not {random_state!r}")
     rules = sorted(TERMINATIONS, key=lambda rule: rule != BASELINE)
-    keys = [RunKey("", rule, int(first_seed) + index) for index in range(runs) for rule in rules]
-    done = run_all(lambda key: run(key.seed, key.arm), keys, n_jobs, progress=progress)
+    keys = [RunKey("", rule, int(random_state) + index) for index in range(runs) for rule in rules]
+
+    def run(key: RunKey) -> Record:
+        return trial(problem, key.seed, termination=key.arm, **settings)
+
+    with cluster(scheduler):
+        done = run_all(run, keys, n_jobs, progress=progress)
     records = {rule: [done[key] for key in keys if key.arm == rule] for rule in rules}
     held_out = all(record["held_out_loss"] is not None for record in done.values())
     fields = ("seconds", "work", "held_out_loss" if held_out else "loss")

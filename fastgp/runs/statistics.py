@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
         return f"{self.value:.3g} ({self.low:.3g} to {self.high:.3g})"
 
 
-def estimate(statistic: Callable[..., Any], *samples: ArrayLike) -> Estimate:
+def estimate(statistic: Callable[..., Any], *samples: ArrayLike, resamples: int = 9999) -> Estimate:
     """`statistic` takes the samples and an `axis`. They are resampled together."""
     arrays = [np.asarray(sample, np.float64) for sample in samples]
     # Infinite losses and ratios of 0 are real outcomes, and show in the result.
@@ -33,7 +33,15 @@ def estimate(statistic: Callable[..., Any], *samples: ArrayLike) -> Estimate:
         warnings.catch_warnings(action="ignore", category=RuntimeWarning),
     ):
         rng = np.random.default_rng(0)
-        resampled = stats.bootstrap(arrays, statistic, paired=True, method="percentile", rng=rng)
+        resampled = stats.bootstrap(
+            arrays,
+            statistic,
+            paired=True,
+            n_resamples=resamples,
+            batch=200,
+            method="percentile",
+            rng=rng,
+        )
         ends = np.quantile(
             resampled.bootstrap_distribution, [LEVEL / 2, 1 - LEVEL / 2], method="nearest"
         )

@@ -44,7 +44,9 @@ class Store:
             database.execute("INSERT OR IGNORE INTO studies VALUES (?, ?)", (study, text))
             query = database.execute("SELECT settings FROM studies WHERE name = ?", (study,))
             if query.fetchone() != (text,):
-                raise ValueError(f"{path} holds {study} runs made with other settings; use another")
+                raise ValueError(
+                    f"{path} holds runs that were made with other settings; use another"
+                )
 
     def _check_format(self, database: sqlite3.Connection) -> None:
         application, version, tables = database.execute(

@@ -22,22 +22,18 @@ def warm_up(problem: Problem, **settings: Any) -> None:
     finished(evolve(problem, **settings))
 
 
-def record_of(result: Result, formula: str, loss: float, held_out_loss: float | None) -> Record:
-    return {
-        "formula": formula,
-        "loss": loss,
-        "held_out_loss": held_out_loss,
-        "seconds": result.history[-1].seconds,
-        "work": result.work,
-        "full_work": result.full_work,
-        "best_losses": [record.best_loss for record in result.history],
-    }
-
-
 def trial(given: Problem | str, seed: int, **settings: Any) -> Record:
     """The seed fixes the data, the split and the first generation, whatever the rule."""
     problem, test = search_and_test(given, seed)
     warm_up(problem, **settings)
     result = finished(evolve(problem, random_state=seed, **settings))
     held_out_loss = float(test.score(result.best).loss[0]) if test else None
-    return record_of(result, str(result.best), result.loss, held_out_loss)
+    return {
+        "formula": str(result.best),
+        "loss": result.loss,
+        "held_out_loss": held_out_loss,
+        "seconds": result.history[-1].seconds,
+        "work": result.work,
+        "full_work": result.full_work,
+        "best_losses": [record.best_loss for record in result.history],
+    }

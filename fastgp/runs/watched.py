@@ -8,14 +8,18 @@ from fastgp.search.loop import Loop
 from fastgp.search.records import Generation
 
 
-def watched(search: Loop, policy: StopPolicy = NO_STOPPING) -> Record:
+def watched(
+    search: Loop, policy: StopPolicy = NO_STOPPING, spared_loss: float | None = None
+) -> Record:
+    """A run that has reached `spared_loss` is never abandoned."""
     trace = Trace()
 
     def watch(record: Generation) -> bool:
         assert search.cohort
         trace.add(search.cohort.losses, *search.breeder.lengths(search.cohort), record.evaluations)
         is_over = search.done(record) or search.generation == search.settings.generations
-        return not is_over and policy.stops(trace)
+        is_spared = spared_loss is not None and record.best_loss <= spared_loss
+        return not (is_over or is_spared) and policy.stops(trace)
 
     result = finished(search.run(watch))
     return {

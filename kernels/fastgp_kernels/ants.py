@@ -82,7 +82,7 @@ def _majority(counts: Indices, present: int, state: NDArray[np.uint64]) -> int:
 
 @subroutine
 def _condition(
-    data: Training, work: Scratch, vertex: int, on_the_rest: bool
+    data: Training, work: Scratch, vertex: int, on_the_rest: np.bool_
 ) -> tuple[float, float, float]:
     """As `purest_interval`, on the rest or else on the rows that the rule being built covers."""
     attribute, column, rows = data.attributes[vertex], work.column, 0

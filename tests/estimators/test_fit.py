@@ -6,6 +6,7 @@ from fastgp.estimators.formula_search import find_formula
 from fastgp.estimators.table_fit import fit_table
 from fastgp.estimators.weighted_sums import WeightedSum, substitute, to_program, variable
 from fastgp.problems.regression import hold_out
+from fastgp.tables.selection import select
 from fastgp.tables.table import Table
 from tests import reference
 from tests.real_tables import DATA, TABLES, linear_r2
@@ -16,7 +17,7 @@ QUICK = {"population_size": 300, "generations": 10, "random_state": 0}
 @pytest.mark.parametrize("name", TABLES)
 def test_defaults_keep_up_with_linear_regression(name):
     table, (target, exclude) = Table(DATA / name), TABLES[name]
-    fit = fit_table(table, target, exclude=exclude)
+    fit = fit_table(select(table, target, (), exclude), 0.2, 0)
     rows = table.numbers([*fit.model.program.names, target])
     X, y, test = rows[:, :-1], rows[:, -1], hold_out(rows, 0.2, seed=0)
     assert fit.held_out.r2 >= linear_r2(rows, test) - 0.05

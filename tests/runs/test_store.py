@@ -56,7 +56,9 @@ def test_version_1_opens(path):
         PRAGMA user_version = 1;
         """,
     )
-    assert Store(path, "s", {"a": 1}).records([RunKey("Qrt", "full", 7)]) == {("Qrt", "full", 7): {"loss": math.inf}}
+    assert Store(path, "s", {"a": 1}).records([RunKey("Qrt", "full", 7)]) == {
+        ("Qrt", "full", 7): {"loss": math.inf}
+    }
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from fastgp.studies.early_termination.paper import TABLE_IV, effect
-from fastgp.studies.early_termination.tables import Rows
+from fastgp.studies.reports import Rows
 
 _STYLES = {
     "faster, better": "solid",

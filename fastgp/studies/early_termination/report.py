@@ -1,44 +1,27 @@
 """Writes the study up: a Markdown report, its plots, and its numbers as CSV."""
 
-import csv
 from pathlib import Path
-from typing import Any
 
-from tabulate import tabulate
-
-from fastgp.runs.statistics import LEVEL, Estimate
+from fastgp.runs.statistics import LEVEL
 from fastgp.studies.early_termination import figures, tables
 from fastgp.studies.early_termination.experiment import Results
 from fastgp.studies.early_termination.order import MEASURES
 from fastgp.studies.early_termination.paper import CITATION, RUNS, TABLE_IV
-from fastgp.studies.early_termination.tables import Rows
+from fastgp.studies.reports import Report, Rows
 
 _AGREEMENT = 0.35  # how near a work ratio has to be to the paper's time ratio
 
 
-def flattened(rows: Rows) -> Rows:
-    """With the ends of each interval in columns of their own."""
-
-    def cells(column: str, value: Any) -> dict[str, Any]:
-        if isinstance(value, Estimate):
-            return {column: value.value, f"{column} low": value.low, f"{column} high": value.high}
-        return {column: value}
-
-    return [{k: v for item in row.items() for k, v in cells(*item).items()} for row in rows]
-
-
-class Report:
+class EarlyTerminationReport(Report):
     def __init__(self, results: Results, folder: Path) -> None:
-        self.results, self.folder = results, folder
-        self.tables: dict[str, Rows] = {}
-        self._blocks: list[str] = []
+        super().__init__(folder)
+        self.results = results
         self._curves = tables.curves(results)
         self._write_tables()
         self._write_figures()
         self._write_other_studies()
-        self._save("curves", self._curves)
-        self._save("runs", tables.runs(results))
-        self.summary = self._summary()
+        self.save_csv("curves", self._curves)
+        self.save_csv("runs", tables.runs(results))
         introduction = (
             f"A reproduction of {CITATION}, with {results.runs} runs an arm (the paper has "
             f"{RUNS}). Every ratio is full evaluation over the other arm, so a ratio above 1 "
@@ -46,50 +29,27 @@ class Report:
             "has every run, and `curves.csv` every plotted point. Lake's drivers are synthetic, so "
             "its errors cannot be compared with the paper's; only its ratios can."
         )
-        self.path = folder / "report.md"
-        blocks = ["# Early termination", introduction, "## Summary", self.summary, *self._blocks]
-        self.path.write_text("\n\n".join(blocks) + "\n", encoding="utf-8")
-
-    def _save(self, name: str, rows: Rows) -> None:
-        flat = flattened(rows)
-        with (self.folder / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, flat[0])
-            writer.writeheader()
-            writer.writerows(flat)
-
-    def _table(self, name: str, title: str, text: str, rows: Rows) -> None:
-        if rows:
-            self.tables[name] = rows
-            self._save(name, rows)
-            shown = [
-                [f"{v:.3g}" if isinstance(v, float) else str(v) for v in r.values()] for r in rows
-            ]
-            self._blocks += [
-                f"## {title}",
-                text,
-                tabulate(shown, list(rows[0]), "github", disable_numparse=True),
-            ]
+        self.write("Early termination", introduction, self._summary())
 
     def _figure(self, name: str, title: str, text: str, *panels: list[tuple[str, str]]) -> None:
-        figures.plot(self.folder / f"{name}.png", title, self._curves, panels)
-        self._blocks += [f"## {title}", text, f"![{title}]({name}.png)"]
+        figures.plot(self.picture(name, title, text), title, self._curves, panels)
 
     def _write_tables(self) -> None:
-        self._table(
+        self.table(
             "table_iv_fitness",
             "Table IV: fitness",
             "Mean best loss, with its deviation. The paper has no test. Ours is Wilcoxon's, on "
             f"runs paired by seed, with Bonferroni's correction for {len(TABLE_IV)} problems.",
             tables.fitness(self.results),
         )
-        self._table(
+        self.table(
             "table_iv_cost",
             "Table IV: cost",
             "Work is nodes x cases. The paper's time followed the cases evaluated, so work is the "
             "figure to compare with it. Our time includes breeding, and whole blocks of cases.",
             tables.cost(self.results),
         )
-        self._table(
+        self.table(
             "table_v",
             "Table V: effect",
             "Faster is a work ratio above 1.2. Better is a fitness ratio above 1.1, and worse is "
@@ -131,7 +91,7 @@ class Report:
 
     def _write_other_studies(self) -> None:
         if self.results.has("order"):
-            self._table(
+            self.table(
                 "exploration",
                 "Exploration",
                 "Fitness ratios of early termination, and of full evaluation with more mutation "
@@ -139,7 +99,7 @@ class Report:
                 "together. The paper found no clear link.",
                 tables.exploration(self.results),
             )
-        self._table(
+        self.table(
             "generalisation",
             "Generalisation",
             "Fitness ratios on fresh cases. One pole can swamp a mean, so ratios of medians are "

@@ -1,6 +1,6 @@
 """The study's tables, as rows of named values."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +8,7 @@ from fastgp.runs.statistics import estimate, ratio_of_means, ratio_of_medians, s
 from fastgp.studies.early_termination.experiment import MUTATION_ARMS, TABLE_ARMS, Results
 from fastgp.studies.early_termination.order import MEASURES
 from fastgp.studies.early_termination.paper import TABLE_IV, effect
-
-Rows: TypeAlias = list[dict[str, Any]]
+from fastgp.studies.reports import Rows
 
 
 def _both(results: Results, name: str, field: str) -> list[np.ndarray]:

@@ -1,4 +1,4 @@
-"""The runs of the study. All but the timed ones go to the end, and policies are replayed on them."""
+"""The runs of the study. They go to the end, and policies are replayed on them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

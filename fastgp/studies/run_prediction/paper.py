@@ -17,45 +17,20 @@ class Reported(NamedTuple):
     confusion: tuple[int, int, int, int]  # Table 7: TP, FP, FN and TN
     seconds: tuple[float, float]  # Table 6: plain, and with stopping
     vargha_delaney: float | None  # where the difference in time is significant
-    stop_when: tuple[str, ...]  # Table 5
 
 
 PAPER = {
     "f1": Reported(
-        0.7,
-        410,
-        (58.4, 54.12, 78.72, 57.85, 59.18),
-        (15, 6, 3, 6),
-        (91.83, 66.78),
-        None,
-        ("BFC <= 0.027",),
+        0.7, 410, (58.4, 54.12, 78.72, 57.85, 59.18), (15, 6, 3, 6), (91.83, 66.78), None
     ),
     "f2": Reported(
-        0.65,
-        394,
-        (60.61, 60.25, 69.32, 61.19, 62.60),
-        (3, 4, 4, 19),
-        (88.24, 25.43),
-        0.831,
-        ("BFC > 0.022 AND AFC > 0.087",),
+        0.65, 394, (60.61, 60.25, 69.32, 61.19, 62.60), (3, 4, 4, 19), (88.24, 25.43), 0.831
     ),
     "f3": Reported(
-        0.7,
-        152,
-        (79.44, 78.43, 86.96, 80.88, 80.24),
-        (5, 16, 1, 8),
-        (87.65, 61.93),
-        0.661,
-        ("AALC > 5.97",),
+        0.7, 152, (79.44, 78.43, 86.96, 80.88, 80.24), (5, 16, 1, 8), (87.65, 61.93), 0.661
     ),
     "f4": Reported(
-        1,
-        482,
-        (54.21, 51.82, 68.12, 56.10, 58.50),
-        (12, 5, 5, 8),
-        (87.73, 52.31),
-        0.692,
-        ("BFC <= 0.19 AND AELC > 3.84", "BFC > 0.035", "AALC < -17.79 AND AELC > -22.85"),
+        1, 482, (54.21, 51.82, 68.12, 56.10, 58.50), (12, 5, 5, 8), (87.73, 52.31), 0.692
     ),
 }
 # Table 2: three runs on f1, with BFC, AFC, AALC, AELC and the class.
