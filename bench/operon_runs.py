@@ -1,6 +1,7 @@
 """The paper's search in Operon. It returns the best loss."""
 
 import numpy as np
+import pyoperon
 from pyoperon.sklearn import SymbolicRegressor
 
 from bench.deap_runs import GENERATIONS, MAX_DEPTH, POPULATION
@@ -24,3 +25,22 @@ def operon_run(problem, seed, max_size):
     ).fit(problem.X, problem.y)
     assert abs(model.stats_["evaluation_count"] - POPULATION * GENERATIONS) <= POPULATION
     return np.abs(model.predict(problem.X) - problem.y).sum()
+
+
+class UnscaledOperon(SymbolicRegressor):
+    """Without linear scaling, which the estimator has no setting for."""
+
+    def _init_evaluator(self, objective, problem, dtable, uncertainty):
+        return pyoperon.Evaluator(problem, dtable, pyoperon.MSE(), False)
+
+    @classmethod
+    def fitted(cls, problem, seed, generations):
+        return cls(
+            population_size=POPULATION,
+            generations=generations - 1,
+            tournament_size=7,
+            objectives=["mse"],
+            add_model_scale_term=False,
+            add_model_intercept_term=False,
+            random_state=seed,
+        ).fit(problem.X, problem.y)

@@ -32,7 +32,7 @@ def finite_trees(functions, evaluator):
 @each_set
 @each_dtype
 def test_best_so_far_saves_time(side_by_side, report, functions, dtype):
-    evaluator = fastgp.Evaluator(*table(10_000), dtype=dtype)
+    evaluator = fastgp.Evaluator(*table(10_000), dtype=dtype, reuse=False)
     population = finite_trees(functions, evaluator)
     scores, time_left = with_and_without_the_rule(side_by_side, evaluator, population)
     work_left = population.sizes @ scores.cases / (population.sizes.sum() * evaluator.rows)
@@ -50,7 +50,7 @@ def test_best_so_far_saves_time(side_by_side, report, functions, dtype):
 @each_set
 @pytest.mark.parametrize("rows", [256, 10_000, 100_000])
 def test_best_so_far_where_nothing_stops(side_by_side, report, functions, rows):
-    evaluator = fastgp.Evaluator(*table(rows))
+    evaluator = fastgp.Evaluator(*table(rows), reuse=False)
     population = finite_trees(functions, evaluator)
     worst_first = population[np.argsort(-evaluator.score(population).loss)]
     scores, time_left = with_and_without_the_rule(side_by_side, evaluator, worst_first)
@@ -61,7 +61,7 @@ def test_best_so_far_where_nothing_stops(side_by_side, report, functions, rows):
 @each_set
 @pytest.mark.parametrize("rule", [type(None), fastgp.BestSoFar])
 def test_two_threads(side_by_side, report, functions, rule):
-    one, two = (fastgp.Evaluator(*table(100_000), n_jobs=n_jobs) for n_jobs in (1, 2))
+    one, two = (fastgp.Evaluator(*table(100_000), n_jobs=n_jobs, reuse=False) for n_jobs in (1, 2))
     population = finite_trees(functions, one)
 
     def score(evaluator):

@@ -21,6 +21,7 @@ _SEARCH_KEYWORDS = (
     "termination",
     "n_jobs",
     "genome",
+    "early_stopping",
 )
 
 
@@ -129,10 +130,16 @@ def add_search(parser: ArgumentParser, many_runs: bool = False) -> None:
     )
     add("--max-size", type=int, metavar="N", help="the most nodes in a tree that is bred")
     add("--max-time", type=float, metavar="SECONDS", help="stop after this long")
+    add(
+        "--early-stopping",
+        type=int,
+        metavar="N",
+        help="after N generations with no gain on validation rows",
+    )
     if many_runs:
         add_workers(parser)
     else:
-        add("--termination", metavar="RULE", help="best-so-far (the default) or none")
+        add("--termination", metavar="RULE", help="best-so-far (the default), race or none")
         add("--n-jobs", type=int, metavar="N", help="threads; -1 for every core (default: 1)")
 
 

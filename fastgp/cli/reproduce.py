@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fastgp.cli import options, reporting
+from fastgp.extras import require
 
 if TYPE_CHECKING:
     from fastgp.studies.reports import Report
@@ -32,10 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> None:
-    if not find_spec("matplotlib"):
-        raise ValueError(
-            "the report needs the 'plot' extra; in the clone, run pip install '.[plot]'"
-        )
+    require("plot", "the report")
     from fastgp.runs.batch import cluster
     from fastgp.studies.reports import flattened
 

@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a way to learn (staged, the default; cutoff; threshold; rule-list; selected-rules; "
         "none), paper-f1 to paper-f4, or a file of rules",
     )
+    add("--termination", metavar="RULE", help="best-so-far (the default), race or none")
     add("--save-policy", type=Path, metavar="FILE", help="save the last policy's rules")
     add("--store", type=Path, metavar="FILE", help="keep finished runs, to go on from them")
     options.add_output(parser)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fastgp.programs.names import Names, as_names
 from fastgp_kernels.bytecode import Floats
@@ -83,3 +83,9 @@ def as_weights(sample_weight: ArrayLike | None, rows: int) -> Floats | None:
     if weights.max() > np.finfo(np.float64).max / rows:
         raise ValueError("sample_weight is too large to add up; divide it by its largest value")
     return weights
+
+
+def as_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise ValueError(f"dtype must be float64 or float32, not {np.dtype(dtype)}")
+    return np.dtype(dtype)

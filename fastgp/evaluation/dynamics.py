@@ -11,6 +11,7 @@ from fastgp.evaluation.losses import Loss
 from fastgp.evaluation.matching import Interface
 from fastgp.evaluation.scheduling import Headroom, run_kernel
 from fastgp.evaluation.scoring import Scorer
+from fastgp.evaluation.tally import Tally
 from fastgp.programs import packing
 from fastgp.programs.program import Population
 from fastgp_kernels.bytecode import Floats, Packed
@@ -55,6 +56,8 @@ def _error_formula(system: System, loss: Loss) -> str:
 
 
 class DynamicScorer(Scorer):
+    cost_of_a_block = 10
+
     def __init__(self, system: System, loss: Loss, weights: Floats | None, threads: int) -> None:
         self.system = system
         observations = np.array(list(system.observations.values()))
@@ -74,7 +77,7 @@ class DynamicScorer(Scorer):
     def simulate(self, model: Population) -> Floats:
         """One model's states x steps. They are NaN from the step at which it blows up."""
         trajectory = np.full((len(self.system.start), self.table.padded_rows), np.nan)
-        tally = self.new_tally(1, np.inf)
+        tally = Tally.new(1, np.inf)
         self._run(model, (False, *tally), trajectory)
         if not np.isfinite(tally.totals[0]):
             trajectory[:, tally.cases[0] - 1 :] = np.nan
@@ -99,7 +102,7 @@ class DynamicScorer(Scorer):
             scratch=(first_result + largest) * self.table.block_rows,
         )
         arguments = self.table.describe(tiled=False), self.targets, details, *progress
-        work = 10 * self.targets.rows  # a step costs about as much as ten rows side by side
+        work = self.cost_of_a_block * self.targets.rows
         run_kernel(score_dynamics, models, work, self.threads, arguments, headroom)
 
     def _with_known_rates(self, population: Population) -> Population:

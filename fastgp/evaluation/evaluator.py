@@ -6,25 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastgp.evaluation.arrays import as_column, as_inputs, as_weights, column_names
+from fastgp.evaluation.arrays import as_column, as_dtype, as_inputs, as_weights, column_names
 from fastgp.evaluation.layout import BlockedTable
 from fastgp.evaluation.losses import loss_named
 from fastgp.evaluation.matching import Interface, Programs
-from fastgp.evaluation.scheduling import run_kernel, thread_count
+from fastgp.evaluation.scheduling import predict_into, thread_count
 from fastgp.evaluation.scoring import Scorer, Scores
 from fastgp.evaluation.termination import Termination, score
 from fastgp.programs.names import as_names
-from fastgp.programs.program import Population
-from fastgp_kernels import execution
 from fastgp_kernels.bytecode import Floats
-
-
-def predict_into(
-    out: NDArray[Any], population: Population, table: BlockedTable, threads: int
-) -> NDArray[Any]:
-    arguments = table.describe(), out.ctypes.data, table.rows * out.itemsize
-    run_kernel(execution.predict, population, table.rows, threads, arguments)
-    return out
 
 
 class Evaluator:
@@ -43,10 +33,9 @@ class Evaluator:
         dtype: DTypeLike = "float64",
         n_jobs: int | None = 1,
         names: Iterable[str] | None = None,
+        reuse: bool = True,
     ) -> None:
-        self.dtype = np.dtype(dtype)
-        if self.dtype not in (np.float32, np.float64):
-            raise ValueError(f"dtype must be float64 or float32, not {self.dtype}")
+        self.dtype, self._reuse = as_dtype(dtype), reuse
         self.names = column_names(X) if names is None else as_names(names)
         self._threads, measure = thread_count(n_jobs), loss_named(loss)
         self._table = BlockedTable(as_inputs(X, self.names), self.dtype)
@@ -59,6 +48,7 @@ class Evaluator:
             self._scorer = Scorer(
                 self._interface, self._table, targets, weights, measure, self._threads
             )
+            self._scorer.reuses = reuse
 
     def predict(self, population: Programs, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """The outputs, as an array of programs x rows."""
@@ -94,7 +84,7 @@ class Evaluator:
         if self._scorer:
             y = self._scorer.targets.values[: self.rows]
             weights = self._scorer.weights
-        options = self.dtype, self._threads, self.names
+        options = self.dtype, self._threads, self.names, self._reuse
         return Evaluator, (self._table.inputs(), y, self._loss, weights, *options)
 
     @property

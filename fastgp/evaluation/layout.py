@@ -1,7 +1,8 @@
 """Copies data into the blocks that the interpreter reads."""
 
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -28,9 +29,9 @@ def aligned_empty(count: int, dtype: DTypeLike) -> NDArray[Any]:
 
 def padded(values: NDArray[Any], length: int) -> NDArray[Any]:
     """An aligned copy, with zeros after it."""
-    copy = aligned_empty(length, values.dtype)
-    copy[: len(values)], copy[len(values) :] = values, 0
-    return copy
+    longer = aligned_empty(length, values.dtype)
+    longer[: len(values)], longer[len(values) :] = values, 0
+    return longer
 
 
 def pack_bits(truths: NDArray[Any]) -> NDArray[np.uint8]:
@@ -41,28 +42,48 @@ def pack_bits(truths: NDArray[Any]) -> NDArray[np.uint8]:
 class BlockedTable:
     """For each block of rows, one column after another. The last row fills up the last block."""
 
-    def __init__(self, inputs: NDArray[Any], dtype: np.dtype[Any]) -> None:
+    def __init__(
+        self, inputs: NDArray[Any], dtype: np.dtype[Any], order: NDArray[Any] | None = None
+    ) -> None:
         self.rows, self.columns = inputs.shape
         self.machine = {"bool": BITS, "float32": FLOAT32, "float64": FLOAT64}[dtype.name]
         self.block_rows = self.machine.block_rows
         if self.machine == BITS:
             inputs, dtype = pack_bits(inputs), np.dtype(np.uint8)
         size = BLOCK_BYTES // dtype.itemsize
-        whole, rest = divmod(len(inputs), size)
-        blocks = whole + bool(rest)
+        blocks = -(-len(inputs) // size)
         self.padded_rows = blocks * self.block_rows
         self.array = aligned_empty(blocks * size * self.columns, dtype)
         self._by_row = by_row = self.array.reshape(blocks, self.columns, size).transpose(0, 2, 1)
         try:
             with np.errstate(all="ignore", over="raise"):
-                by_row[:whole] = inputs[: whole * size].reshape(whole, size, self.columns)
-                by_row[whole:] = inputs[-1]
-                by_row[whole:, :rest] = inputs[whole * size :]
+                step = max(1, _TILE_BYTES // (BLOCK_BYTES * max(1, self.columns)))
+                for first in range(0, blocks, step):  # so that a new order needs no whole copy
+                    rows = slice(first * size, (first + step) * size)
+                    part = inputs[rows] if order is None else inputs[order[rows]]
+                    if short := -len(part) % size:
+                        part = np.concatenate([part, part[-1:].repeat(short, axis=0)])
+                    by_row[first : first + step] = part.reshape(
+                        len(part) // size, size, self.columns
+                    )
         except FloatingPointError:
             raise ValueError(f"X has values too large for {dtype}") from None
 
     def inputs(self) -> NDArray[Any]:
         return self._by_row.reshape(self.padded_rows, self.columns)[: self.rows]
+
+    def take(self, rows: NDArray[Any]) -> NDArray[Any]:
+        taken: NDArray[Any] = self._by_row[rows // self.block_rows, rows % self.block_rows]
+        return taken
+
+    def between(self, start: int, stop: int) -> Self:
+        """A view of some rows, from the first of a block."""
+        part, first = copy(self), start // self.block_rows
+        part._by_row = self._by_row[first : -(-stop // self.block_rows)]
+        part.rows, part.padded_rows = stop - start, len(part._by_row) * self.block_rows
+        part.array = part._by_row.transpose(0, 2, 1).reshape(-1)
+        vars(part).pop("_tiled", None)
+        return part
 
     def describe(self, tiled: bool = True) -> Blocks:
         return self._tiled if tiled else self._tiled._replace(tile_rows=self.padded_rows)

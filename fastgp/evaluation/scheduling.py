@@ -9,13 +9,14 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fastgp.evaluation.layout import aligned_empty
+from fastgp.evaluation.layout import BlockedTable, aligned_empty
 from fastgp.programs.program import Population
 from fastgp.programs.registry import registry
 from fastgp_kernels.bytecode import INSTRUCTION_WORDS
 from fastgp_kernels.cpu import BLOCK_BYTES
-from fastgp_kernels.execution import GROUP_SIZE, Workspace
+from fastgp_kernels.execution import GROUP_SIZE, Workspace, predict
 from fastgp_kernels.handlers import MARKS_AT
 
 # Work is counted in nodes x rows; a core does about 1e10 a second.
@@ -37,16 +38,18 @@ class Headroom(NamedTuple):
 
     nodes: int = 0
     scratch: int = 0  # floats
+    depth: int | None = None  # of the stack, if it is less than those nodes
+    group: int = 0  # members, if all the programs of a call are one group
 
 
-def new_workspace(nodes: int, depth: int, scratch: int) -> Workspace:
+def new_workspace(nodes: int, depth: int, scratch: int, group: int = GROUP_SIZE) -> Workspace:
     stack_at = (MARKS_AT + BLOCK_BYTES) // 8
     scratch_at = stack_at + max(depth, 2) * BLOCK_BYTES // 8  # room for a block's float64 errors
     floats = aligned_empty(scratch_at + scratch, np.float64)
     floats[:stack_at] = 0
     return Workspace(
         code=np.empty(2 * nodes * INSTRUCTION_WORDS, np.int64),
-        starts=np.empty(GROUP_SIZE + 1, np.int64),
+        starts=np.empty(group + 1, np.int64),
         entries=np.empty((depth, 2), np.int64),
         stack=floats[stack_at:scratch_at],
         tally=floats[:stack_at],
@@ -67,13 +70,15 @@ _usual = _Usual()
 
 
 def _workspace(population: Population, headroom: Headroom) -> Workspace:
-    depth, offsets = population.needs.stack_depth + headroom.nodes, population.needs.inlined_offsets
+    depth = population.needs.stack_depth + (headroom.depth or headroom.nodes)
+    offsets = population.needs.inlined_offsets
     nodes = offsets[-1]
-    if len(offsets) > GROUP_SIZE + 1:
+    if len(offsets) > GROUP_SIZE + 1 and not headroom.group:
         nodes = (offsets[GROUP_SIZE:] - offsets[:-GROUP_SIZE]).max()
     if nodes <= _Usual.NODES and depth <= _Usual.DEPTH and not any(headroom):
         return _usual.space
-    return new_workspace(nodes + headroom.nodes, depth, headroom.scratch)
+    group = headroom.group or GROUP_SIZE
+    return new_workspace(nodes + headroom.nodes, depth, headroom.scratch, group)
 
 
 def run_kernel(
@@ -94,7 +99,9 @@ def run_kernel(
         )
     threads = max(1, min(threads, len(population), work // _WORK_PER_THREAD))
     calls = 1 + work // _MOST_WORK_PER_CALL
-    if threads > 1:
+    if headroom.group:  # programs share work only within a call
+        calls = threads * (1 + calls // (4 * threads))
+    elif threads > 1:
         calls = max(calls, min(threads * _CALLS_PER_THREAD, 4 * work // _WORK_PER_THREAD))
     cuts = [0, len(population)]
     if calls > 1:
@@ -118,3 +125,11 @@ def run_kernel(
             ranges.clear()  # after Ctrl-C, the other threads find no more work
     for other in others:
         other.result()
+
+
+def predict_into(
+    out: NDArray[Any], population: Population, table: BlockedTable, threads: int
+) -> NDArray[Any]:
+    arguments = table.describe(), out.ctypes.data, table.rows * out.itemsize
+    run_kernel(predict, population, table.rows, threads, arguments)
+    return out

@@ -2,7 +2,8 @@
 
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,17 @@ from numpy.typing import NDArray
 from fastgp.evaluation.layout import BlockedTable, padded
 from fastgp.evaluation.losses import Loss
 from fastgp.evaluation.matching import Interface
+from fastgp.evaluation.memory import Memory
 from fastgp.evaluation.scheduling import run_kernel
+from fastgp.evaluation.sharing import plan
+from fastgp.evaluation.tally import Tally
 from fastgp.programs.program import Population
 from fastgp_kernels.bytecode import SUM_ERRORS, Floats, Indices
 from fastgp_kernels.scoring import Targets, score_regression
+from fastgp_kernels.sharing import UNDECIDED
+
+# With fewer blocks a program, or fewer nodes x blocks a call, looking for savings costs over 4%.
+_FEWEST_BLOCKS, _LEAST_WORK = 64, 10**6
 
 
 @dataclass(frozen=True)
@@ -25,17 +33,11 @@ class Scores:
     exact: NDArray[np.bool_]
 
 
-class Tally(NamedTuple):
-    """For each program: the bound on its total, and the total and cases at which it ended."""
-
-    bounds: Floats
-    totals: Floats
-    cases: Indices
-    complete_totals: Floats  # infinite where the bound was passed
-
-
 class Scorer:
     """Compares programs' outputs with `y`. Other kinds of problem override `_run`."""
+
+    reuses = True  # whether the exact savings are made, where they pay
+    cost_of_a_block = 1.0  # for each node, beside that of a regression
 
     def __init__(
         self,
@@ -51,6 +53,8 @@ class Scorer:
 
     def _aim(self, values: Floats, rows: int, weights: Floats | None) -> None:
         self.rows = weighted_rows = rows
+        self._memory: Memory | None = None
+        self._usual_cases = float(rows)  # of a program in the last call
         if weights is None:
             # Weights then only serve to blank out the padding of the last block.
             rest = rows % self.table.block_rows
@@ -84,15 +88,36 @@ class Scorer:
     def to_total(self, loss: Floats) -> Floats:
         return self.loss.to_total(loss, self.weight)
 
-    @staticmethod
-    def new_tally(count: int, bounds: Floats | float) -> Tally:
-        floats = np.zeros((3, count))
-        floats[0], floats[2] = bounds, np.inf
-        return Tally(floats[0], floats[1], np.zeros(count, np.int64), floats[2])
-
     def tally(self, population: Population, bounds: Floats | float, tighten: bool = False) -> Tally:
-        tally = self.new_tally(len(population), bounds)
+        blocks = self._usual_cases / self.table.block_rows * self.cost_of_a_block
+        work = blocks * population.needs.inlined_offsets[-1]
+        if self.reuses and blocks >= _FEWEST_BLOCKS and work >= _LEAST_WORK:
+            self._memory = self._memory or Memory()
+            score = partial(self._shared_tally, tighten=tighten, blocks=blocks)
+            tally = self._memory.tally(population, bounds, score)
+        else:
+            tally = self._plain_tally(population, bounds, tighten)
+        if (
+            len(population) > 1
+            and self.rows * self.cost_of_a_block > self.table.block_rows * _FEWEST_BLOCKS
+        ):
+            self._usual_cases = float(tally.cases.mean())
+        return tally
+
+    def _plain_tally(self, population: Population, bounds: Floats | float, tighten: bool) -> Tally:
+        tally = Tally.new(len(population), bounds)
         self._run(population, (tighten, *tally))
+        return tally
+
+    def _shared_tally(
+        self, population: Population, bounds: Floats, tighten: bool, blocks: float
+    ) -> Tally:
+        if type(self) is not Scorer or not (found := plan(population, self.table, blocks)):
+            return self._plain_tally(population, bounds, tighten)
+        tally = Tally.new(len(population), bounds)
+        found.run(self.table, self.targets, self.threads, (tighten, *tally))
+        if len(left := np.flatnonzero(tally.cases == UNDECIDED)):
+            tally.put(left, self._plain_tally(population.part(left), tally.bounds[left], False))
         return tally
 
     def losses(self, population: Population) -> Floats:

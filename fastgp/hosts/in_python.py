@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgp.evaluation.evaluator import predict_into
 from fastgp.evaluation.layout import BlockedTable
+from fastgp.evaluation.scheduling import predict_into
 from fastgp.hosts.library import Library, Tokens
 from fastgp.programs.program import Population
 from fastgp.translation.kinds import Form, Kind

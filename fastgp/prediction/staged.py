@@ -19,8 +19,7 @@ _SPACING = 1.35  # from one checkpoint to the next
 _ROUNDS = 5
 # A rule must gain this many deviations of what it changes: more on a feature other than the best
 # fitness, since the best of many features gains something by chance.
-_DOUBT, _MORE_DOUBT = 0.5, 2.0
-_FIRST_DOUBT = 1.0
+_DOUBT, _MORE_DOUBT = 0.5, 2.5
 
 
 def staged_rules(runs: RunSet, target: float, features: Sequence[str] = FEATURES) -> StopPolicy:
@@ -48,9 +47,8 @@ def _best_rule(columns: Mapping[str, Floats], worth: Floats) -> Rule | None:
         for sign, symbol in ((1, "<="), (-1, ">="))[: 1 if feature == "BF" else 2]:
             order = (sign * values).argsort(kind="stable")
             ordered, doubt = values[order], _DOUBT if feature == "BF" else _MORE_DOUBT
-            gains = -worth[order].cumsum() - doubt * np.sqrt(
-                np.square(worth[order]).cumsum() + _FIRST_DOUBT
-            )
+            deviations = np.sqrt(np.square(worth[order]).cumsum() + 1)  # 1 for an unseen success
+            gains = -worth[order].cumsum() - doubt * deviations
             gains[:-1][ordered[1:] == ordered[:-1]] = -np.inf
             if gains[cut := int(gains.argmax())] > best:
                 limit = float(ordered[cut : cut + 2].mean())

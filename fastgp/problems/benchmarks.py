@@ -97,4 +97,6 @@ def search_and_test(given: Problem | str, seed: int) -> tuple[Problem, Problem |
     if given in REGRESSIONS or given == "Lake":
         rng = np.random.default_rng(seed)  # each call spawns the next stream
         return problem(given, rng), problem(given, rng)
+    if given in GE_PROBLEMS:  # their few points are all part of the problem
+        return problem(given), None
     return problem(given, seed).split(seed)

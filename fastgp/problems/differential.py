@@ -33,6 +33,7 @@ class DifferentialEquation(Problem):
     """
 
     loss = "sae"
+    why_in_order = "the slope at each point of an equation comes from its neighbours"
 
     def __init__(
         self,

@@ -33,6 +33,8 @@ class DynamicModel(Problem):
     of the other states, in order.
     """
 
+    why_in_order = "each step of a dynamic model starts from the one before"
+
     def __init__(
         self,
         table: Any,

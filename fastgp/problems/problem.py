@@ -16,6 +16,7 @@ HELD_OUT_SHARE = 0.2
 class Problem(ABC):
     loss: str
     settings: dict[str, Any]  # its own defaults for the keywords of `evolve`
+    why_in_order = ""  # if its cases cannot be taken in any order
 
     @abstractmethod
     def scorer(

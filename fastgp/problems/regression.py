@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastgp.evaluation.arrays import as_column, as_inputs, as_weights, column_names
-from fastgp.evaluation.evaluator import Evaluator
+from fastgp.evaluation.arrays import as_column, as_dtype, as_inputs, as_weights, column_names
+from fastgp.evaluation.layout import BlockedTable
 from fastgp.evaluation.losses import loss_named
+from fastgp.evaluation.matching import Interface
+from fastgp.evaluation.scheduling import thread_count
 from fastgp.evaluation.scoring import Scorer
 from fastgp.problems.problem import HELD_OUT_SHARE, Problem
 from fastgp.programs.names import as_names
@@ -26,10 +28,10 @@ class Regression(Problem):
         names: Iterable[str] | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        loss_named(loss)
         self.names = as_names(names) or column_names(X)
         self.X = as_inputs(X, self.names)
         self.y = as_column(y, "y", len(self.X))
+        loss_named(loss).check_targets(self.y)
         self.sample_weight = as_weights(sample_weight, len(self.X))
         self.loss, self.settings = loss, dict(settings or {})
 
@@ -42,10 +44,13 @@ class Regression(Problem):
     def scorer(
         self, rng: np.random.Generator | None, dtype: DTypeLike = "float64", n_jobs: int | None = 1
     ) -> Scorer:
-        shuffled = self.rows(rng.permutation(len(self.X))) if rng else self
-        return Evaluator(
-            shuffled.X, shuffled.y, self.loss, shuffled.sample_weight, dtype, n_jobs, self.names
-        ).scorer
+        order = rng.permutation(len(self.X)) if rng else None
+        table = BlockedTable(self.X, as_dtype(dtype), order)
+        y, weights = self.y, self.sample_weight
+        if order is not None:
+            y, weights, order = y[order], None if weights is None else weights[order], None
+        interface = Interface(table.columns, self.names)
+        return Scorer(interface, table, y, weights, loss_named(self.loss), thread_count(n_jobs))
 
     def split(self, seed: int) -> tuple[Self, Self | None]:
         held_out = hold_out(np.column_stack([self.X, self.y]), HELD_OUT_SHARE, seed)

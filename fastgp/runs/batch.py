@@ -1,19 +1,28 @@
 """Spreads runs over worker processes, on this machine or on a Dask cluster."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
-from importlib.util import find_spec
 
 from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
 
 from fastgp.evaluation.scheduling import thread_count
+from fastgp.extras import require
 from fastgp.programs.composites import define
 from fastgp.programs.registry import Primitive, registry
 from fastgp.runs.store import Record, RunKey, Store
 
 _PATIENCE = 10  # seconds
+
+
+async def _knock(address: str) -> None:
+    """A client would wait for ever on a port that is open but silent."""
+    from distributed import Security, comm
+
+    connecting = comm.connect(address, _PATIENCE, **Security().get_connection_args("client"))
+    await (await asyncio.wait_for(connecting, _PATIENCE)).close()
 
 
 @contextmanager
@@ -22,11 +31,12 @@ def cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    if not find_spec("distributed"):
-        raise ValueError("a scheduler needs the 'dask' extra; in the clone, pip install '.[dask]'")
+    require("dask", "a scheduler")
     from distributed import Client
 
     try:
+        with ThreadPoolExecutor(1) as thread:  # a notebook's own thread has an event loop
+            thread.submit(asyncio.run, _knock(address)).result()
         client = Client(address, timeout=_PATIENCE)
     except OSError:
         raise ValueError(f"no Dask scheduler answered at {address} within {_PATIENCE} s") from None

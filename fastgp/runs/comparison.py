@@ -3,17 +3,21 @@
 import operator
 from dataclasses import dataclass
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tabulate import tabulate
 
-from fastgp.evaluation.termination import TERMINATIONS
+from fastgp.extras import require
+from fastgp.problems.benchmarks import problem as named_problem
 from fastgp.problems.problem import Problem
 from fastgp.runs.batch import cluster, run_all
 from fastgp.runs.statistics import LEVEL, Estimate, estimate, ratio_of_means, signed_rank
 from fastgp.runs.store import Record, RunKey
 from fastgp.runs.trials import trial
+from fastgp.search.evolution import RACE, RULES, settings_for, why_no_race
+from fastgp.search.settings import Settings
 
 BASELINE = "none"
 _FEWEST_RUNS = 6  # with fewer, the test cannot reach its level
@@ -35,6 +39,13 @@ class Comparison:
     rules: dict[str, Outcome]
     verdicts: dict[str, str]  # on each rule, against full evaluation
     records: dict[str, list[Record]]
+
+    def plot(self, path: str | Path) -> None:
+        """Save a picture of the error against time."""
+        require("plot", "a plot")
+        from fastgp.runs.plots import plot_errors
+
+        plot_errors(self.records, self.held_out, path)
 
     def __str__(self) -> str:
         rows = [[rule, *map(str, vars(outcome).values())] for rule, outcome in self.rules.items()]
@@ -62,7 +73,10 @@ def compare(
         )
     if not isinstance(random_state, Integral):
         raise TypeError(f"random_state is the first of the runs' seeds, not {random_state!r}")
-    rules = sorted(TERMINATIONS, key=lambda rule: rule != BASELINE)
+    example = named_problem(problem, 0) if isinstance(problem, str) else problem
+    own = {name: value for name, value in settings.items() if name in vars(Settings())}
+    can_race = not why_no_race(example, settings_for(example, own))
+    rules = sorted((r for r in RULES if can_race or r != RACE), key=lambda r: r != BASELINE)
     keys = [RunKey("", rule, int(random_state) + index) for index in range(runs) for rule in rules]
 
     def run(key: RunKey) -> Record:

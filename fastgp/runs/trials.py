@@ -27,7 +27,8 @@ def trial(given: Problem | str, seed: int, **settings: Any) -> Record:
     problem, test = search_and_test(given, seed)
     warm_up(problem, **settings)
     result = finished(evolve(problem, random_state=seed, **settings))
-    held_out_loss = float(test.score(result.best).loss[0]) if test else None
+    bests = [result.best, *(record.best for record in result.history)]
+    held_out_loss, *held_out_losses = test.score(bests).loss.tolist() if test else [None]
     return {
         "formula": str(result.best),
         "loss": result.loss,
@@ -35,5 +36,7 @@ def trial(given: Problem | str, seed: int, **settings: Any) -> Record:
         "seconds": result.history[-1].seconds,
         "work": result.work,
         "full_work": result.full_work,
+        "times": [record.seconds for record in result.history],
+        "held_out_losses": held_out_losses,
         "best_losses": [record.best_loss for record in result.history],
     }

@@ -23,6 +23,8 @@ def as_genomes(codons: Opcodes, lengths: Indices) -> Packed:
 
 
 class CodonBreeder(Breeder):
+    parents_per_child = 1
+
     def __init__(
         self, language: GrammarLanguage, settings: Settings, rng: np.random.Generator
     ) -> None:

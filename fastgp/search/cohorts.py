@@ -41,6 +41,8 @@ class Brood(NamedTuple):
 
 
 class Breeder(ABC):
+    parents_per_child = 2
+
     @abstractmethod
     def first(self, count: int) -> Brood: ...
 

@@ -32,6 +32,8 @@ class Loop(ABC):
         outputs = interface.outputs
         self.best = Program([CONSTANT] * outputs, [np.nan] * outputs, interface.names)
         self.best_loss = np.inf
+        self.validate: Callable[[Program], float] | None = None
+        self._best_validation = np.inf, 0  # and its generation
 
     @abstractmethod
     def score(self, brood: Brood) -> Scores:
@@ -94,8 +96,16 @@ class Loop(ABC):
                 stopped_early=len(programs) - int(np.count_nonzero(scores.exact)),
                 work=work,
                 full_work=len(programs.packed.opcodes) * self.rows,
+                validation_loss=self._validation_loss(),
                 seconds=time.perf_counter() - started,
             )
+
+    def _validation_loss(self) -> float | None:
+        if not self.validate:
+            return None
+        loss = self.validate(self.best)
+        self._best_validation = min(self._best_validation, (loss, self.generation))
+        return loss
 
     def run(self, callback: Callback | None = None) -> Result:
         history: list[Generation] = []
@@ -116,4 +126,7 @@ class Loop(ABC):
         target, seconds = self.settings.stopping_criteria, self.settings.max_time
         if target is not None and record.best_loss <= target:
             return "stopping_criteria"
+        patience = self.settings.early_stopping
+        if patience and self.generation - self._best_validation[1] >= patience:
+            return "early_stopping"
         return "max_time" if seconds is not None and record.seconds >= seconds else None

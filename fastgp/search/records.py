@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from fastgp.programs.program import Population, Program
 
 StopReason: TypeAlias = Literal[
-    "generations", "stopping_criteria", "max_time", "callback", "interrupted"
+    "generations", "stopping_criteria", "max_time", "early_stopping", "callback", "interrupted"
 ]
 
 
@@ -21,6 +21,7 @@ class Generation:
     work: int  # nodes x cases that the termination rule called for in this generation
     full_work: int  # nodes x cases without early termination
     seconds: float  # since the search began
+    validation_loss: float | None = None  # that of `best`, under early stopping
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,22 @@ class Result:
     stop_reason: StopReason
 
     @property
+    def _chosen(self) -> Generation:
+        return min(reversed(self.history), key=lambda record: record.validation_loss or 0)
+
+    @property
     def best(self) -> Program:
-        """The best program of the whole run."""
-        return self.history[-1].best
+        """The best program of the whole run. Under early stopping, that is by validation."""
+        return self._chosen.best
 
     @property
     def loss(self) -> float:
         """Its exact loss."""
-        return self.history[-1].best_loss
+        return self._chosen.best_loss
+
+    @property
+    def validation_loss(self) -> float | None:
+        return self._chosen.validation_loss
 
     @property
     def work(self) -> int:

@@ -49,6 +49,7 @@ class Settings:
     parsimony_coefficient: float = 0.0
     stopping_criteria: float | None = None
     max_time: float | None = None
+    early_stopping: int | None = None
     selection: str = "tournament"
     replacement: str = "generational"
     genome: str = "tree"
@@ -85,7 +86,8 @@ class Settings:
         self._check("elites", Integral, 0)
         if self.elites >= self.population_size:
             raise ValueError(f"population_size must be more than the {self.elites} elites")
-        self._check("max_size", Integral, 1, optional=True)
+        for name in ("max_size", "early_stopping"):
+            self._check(name, Integral, 1, optional=True)
         for field in fields(self):
             if field.name.startswith("p_"):
                 self._check(field.name, Real, 0, 1, optional=field.name == "p_function")

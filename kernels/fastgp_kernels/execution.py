@@ -27,6 +27,7 @@ class Blocks(NamedTuple):
     block_rows: int
     tile_rows: int
     rows: int
+    group: int = GROUP_SIZE  # programs
 
 
 class Workspace(NamedTuple):

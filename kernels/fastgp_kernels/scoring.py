@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from fastgp_kernels.bytecode import Floats, Indices, Packed
-from fastgp_kernels.execution import GROUP_SIZE, Blocks, Workspace, address, prepare, run_member
+from fastgp_kernels.execution import Blocks, Workspace, address, prepare, run_member
 from fastgp_kernels.handlers import FINISHED
 from fastgp_kernels.jit import helper, kernel, named
 from fastgp_kernels.lowering import Definitions
@@ -66,9 +66,9 @@ def scoring_kernel(name: str, advance: Callable[..., int]) -> Callable[..., None
         best = _LARGEST
         for program in range(first if tighten else 0):
             best = min(best, complete_totals[program])
-        for group in range(first, end, GROUP_SIZE):
+        for group in range(first, end, blocks.group):
             for row in range(0, targets.rows, blocks.tile_rows):
-                for program in range(group, min(group + GROUP_SIZE, end)):
+                for program in range(group, min(group + blocks.group, end)):
                     if row == 0:
                         bounds[program] = min(bounds[program], best)
                     start, stop = row, min(row + blocks.tile_rows, targets.rows)

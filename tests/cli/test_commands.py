@@ -67,12 +67,12 @@ def test_run_with_a_grammar_file(command, tmp_path):
     assert run["formula"] == "x0*(1 + x0*(1 + x0*(1 + x0)))"
 
 
-def test_compare_on_a_table(command, data):
+def test_compare_on_a_table(command, data, tmp_path):
     options = ["--target", "y", "--runs", 6, "--n-jobs", 1, "--json", *QUICK]
-    found = json.loads(command("compare", data, *options)[1])
-    fit = json.loads(command("fit", data, "--target", "y", "--seed", 5, "--json", *QUICK)[1])
+    found = json.loads(command("compare", data, *options, "--plot", tmp_path / "errors.png")[1])
     assert found["held_out"]
-    assert found["records"]["best-so-far"][5]["work"] == fit["work"]
+    assert list(found["rules"]) == ["none", "best-so-far", "race"]
+    assert (tmp_path / "errors.png").read_bytes()[1:4] == b"PNG"
     assert "Error: no difference shown" in found["verdicts"]["best-so-far"]
 
 

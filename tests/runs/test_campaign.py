@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -83,8 +84,6 @@ def test_a_dask_cluster_that_loses_a_worker(expected, tmp_path):
 
 
 def test_a_scheduler_that_does_not_answer(command, monkeypatch, tmp_path):
-    import socket
-
     monkeypatch.setattr(batch, "_PATIENCE", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

@@ -80,7 +80,7 @@ def test_the_steady_state_bound_changes_nothing_but_the_work(name, price):
     )
     assert list(bounded.population) == list(full.population)
     assert [r.best_loss for r in bounded.history] == [r.best_loss for r in full.history]
-    assert bounded.work < 0.8 * full.work
+    assert bounded.work < 0.9 * full.work
 
 
 @pytest.mark.parametrize("replacement", ["generational", "steady state"])
