@@ -11,6 +11,9 @@ import fastgp
 
 TUNED_ON = ("smooth", "heavy tails", "rare rows", "flight delays")
 KEPT_ASIDE = ("weighted", "air time")
+# The others have the default functions, which are arithmetic.
+_NEED_FUNCTIONS = ("smooth", "rare rows", "weighted")
+_WITH_FUNCTIONS = ("add", "sub", "mul", "pdiv", "exp", "plog", "sin", "cos")
 _TEST_ROWS = 200_000
 
 
@@ -47,5 +50,6 @@ def _table(name, rows):
 def large_problem(name, rows):
     """The rows that are searched on are sorted by the target, as files often are."""
     X, y, weights = _table(name, rows + _TEST_ROWS)
-    whole = fastgp.Regression(X, y, "mae" if name == "heavy tails" else "rmse", weights)
+    settings = {"function_set": _WITH_FUNCTIONS} if name in _NEED_FUNCTIONS else {}
+    whole = fastgp.Regression(X, y, "mae" if name == "heavy tails" else "rmse", weights, settings=settings)
     return whole.rows(y[:rows].argsort()), whole.rows(slice(rows, None))

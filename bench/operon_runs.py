@@ -35,7 +35,9 @@ class UnscaledOperon(SymbolicRegressor):
 
     @classmethod
     def fitted(cls, problem, seed, generations):
+        functions = ",exp,log,sin,cos" * ("function_set" in problem.settings)
         return cls(
+            allowed_symbols=f"add,sub,mul,div,constant,variable{functions}",
             population_size=POPULATION,
             generations=generations - 1,
             tournament_size=7,

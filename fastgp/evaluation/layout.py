@@ -34,6 +34,12 @@ def padded(values: NDArray[Any], length: int) -> NDArray[Any]:
     return longer
 
 
+def rows_of(values: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
+    """`take` is several times faster than indexing, but would first copy a strided array."""
+    taken: NDArray[Any] = values.take(rows, axis=0) if values.flags.c_contiguous else values[rows]
+    return taken
+
+
 def pack_bits(truths: NDArray[Any]) -> NDArray[np.uint8]:
     """Eight rows in a byte, with the first lowest."""
     return np.packbits(truths, axis=0, bitorder="little")
@@ -60,7 +66,7 @@ class BlockedTable:
                 step = max(1, _TILE_BYTES // (BLOCK_BYTES * max(1, self.columns)))
                 for first in range(0, blocks, step):  # so that a new order needs no whole copy
                     rows = slice(first * size, (first + step) * size)
-                    part = inputs[rows] if order is None else inputs[order[rows]]
+                    part = inputs[rows] if order is None else rows_of(inputs, order[rows])
                     if short := -len(part) % size:
                         part = np.concatenate([part, part[-1:].repeat(short, axis=0)])
                     by_row[first : first + step] = part.reshape(
@@ -73,8 +79,9 @@ class BlockedTable:
         return self._by_row.reshape(self.padded_rows, self.columns)[: self.rows]
 
     def take(self, rows: NDArray[Any]) -> NDArray[Any]:
-        taken: NDArray[Any] = self._by_row[rows // self.block_rows, rows % self.block_rows]
-        return taken
+        blocks, lanes = np.divmod(rows, self.block_rows)
+        starts = blocks * (self.columns * self.block_rows) + lanes
+        return self.array.take(starts + self.block_rows * np.arange(self.columns)[:, None]).T
 
     def between(self, start: int, stop: int) -> Self:
         """A view of some rows, from the first of a block."""

@@ -13,11 +13,11 @@ from fastgp.search.settings import Settings
 from fastgp_kernels.bytecode import CONSTANT, Floats, Indices
 from fastgp_kernels.racing import SHARES, eliminate
 
-FEWEST_ROWS = 8192  # a smaller table is scored in full, which is as fast
+FEWEST_ROWS = 16_384  # a smaller table is scored in full, which is as fast
 _MOST_SAMPLED = 1 << 15
 _Z = 2.0
 _TIE = 0.01  # a smaller share of the leader's loss is not worth finding
-_LONGEST_USE = 8  # generations, of one sample
+_LONGEST_USE = 16  # generations, of one sample
 
 
 class Race:
@@ -27,7 +27,7 @@ class Race:
         self, scorer: Scorer, breeder: Breeder, settings: Settings, rng: np.random.Generator
     ) -> None:
         self._scorer, self._breeder, self._settings, self._rng = scorer, breeder, settings, rng
-        self._size = min(_MOST_SAMPLED, 1 << (scorer.rows // 2).bit_length() - 1)
+        self._size = min(_MOST_SAMPLED, 1 << (scorer.rows // 8).bit_length() - 1)
         mean = np.average(scorer.targets.values[: scorer.rows], weights=scorer.weights)
         self._guides = {"flat": Program([CONSTANT], [mean], scorer.interface.names)}
         self._generation = self._next_draw = 0
@@ -38,7 +38,7 @@ class Race:
         if self._generation >= self._next_draw:
             guides = Population(self._guides.values())
             self._sample = Sample(self._scorer, guides, self._size, self._rng)
-            self._next_draw += min(max(1, self._generation), _LONGEST_USE)
+            self._next_draw += min(2 + self._generation, _LONGEST_USE)
             self._worst_surprise = 1 + 10 * _TIE
         self._generation += 1
 
