@@ -88,12 +88,13 @@ def run_kernel(
     threads: int,
     arguments: tuple[Any, ...],
     headroom: Headroom = Headroom(),  # noqa: B008 (immutable)
+    workspace: Callable[[Population, Headroom], Any] = _workspace,
 ) -> None:
     """Call an execution kernel on ranges of programs that cover the population, in order."""
     offsets = population.needs.inlined_offsets
     work = int(offsets[-1]) * rows
     if work < _WORK_PER_THREAD:
-        space = _workspace(population, headroom)
+        space = workspace(population, headroom)
         return kernel(
             population.packed, registry.definitions, 0, len(offsets) - 1, space, *arguments
         )
@@ -110,7 +111,7 @@ def run_kernel(
     waiting = iter(ranges)
 
     def take_ranges() -> None:
-        space = _workspace(population, headroom)
+        space = workspace(population, headroom)
         for first, end in waiting:
             kernel(population.packed, registry.definitions, first, end, space, *arguments)
 

@@ -15,7 +15,7 @@ from fastgp.evaluation.scheduling import thread_count
 from fastgp.evaluation.scoring import Scorer
 from fastgp.problems.problem import HELD_OUT_SHARE, Problem
 from fastgp.programs.names import as_names
-from fastgp_kernels.bytecode import Floats
+from fastgp_kernels.bytecode import Floats, Indices
 
 
 class Regression(Problem):
@@ -57,12 +57,19 @@ class Regression(Problem):
         return self.rows(~held_out), self.rows(held_out) if held_out.any() else None
 
 
+def distinct_rows(rows: Floats) -> tuple[Indices, Indices]:
+    """The first of each kind of row, and the kind of each row."""
+    as_bytes = np.ascontiguousarray(rows + 0.0).view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+    _, firsts, kinds = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return firsts, kinds
+
+
 def hold_out(rows: Floats, share: float, seed: int) -> NDArray[np.bool_]:
     """Which rows to hold out. Copies of a row stay together, or the search would have seen it."""
     if not 0 <= share < 1:
         raise ValueError(f"the held-out share must be at least 0 and below 1, not {share}")
-    as_bytes = np.ascontiguousarray(rows + 0.0).view(f"V{rows.itemsize * rows.shape[1]}").ravel()
-    _, group, counts = np.unique(as_bytes, return_inverse=True, return_counts=True)
+    _, group = distinct_rows(rows)
+    counts = np.bincount(group)
     (rng,) = np.random.default_rng(seed).spawn(1)
     order = rng.permutation(len(counts))
     chosen = np.zeros(len(counts), np.bool_)

@@ -68,7 +68,7 @@ def define(name: str, formula: str, names: tuple[str, ...], steps: bool = False)
         uses = frozenset(used.opcode for used in registry.composites_in(parsed.opcodes))
         opcode = len(registry.definitions.arities)
         entry = Primitive(name, len(names), opcode, formula=text, arguments=names, uses=uses)
-        registry.add(entry, *_body(parsed, len(names), steps))
+        registry.add(entry, *body_of(parsed, len(names), steps))
     return entry
 
 
@@ -92,7 +92,7 @@ def _shared(formula: Packed) -> tuple[list[_Node], list[int]]:
     return list(numbers), stack
 
 
-def _body(formula: Packed, arity: int, steps: bool) -> tuple[Opcodes, Floats]:
+def body_of(formula: Packed, arity: int, steps: bool) -> tuple[Opcodes, Floats]:
     """Bytecode that replaces the arguments on top of the stack with the formula's value.
 
     A subtree that is used twice is computed once, and left on the stack like an argument.

@@ -32,6 +32,19 @@ class Primitive:
     uses: frozenset[int] = frozenset()
 
 
+def extended(known: Definitions, arity: int, opcodes: Opcodes, operands: Floats) -> Definitions:
+    """With one more composite."""
+    arities, bodies = known
+    return Definitions(
+        np.append(arities, arity),
+        Packed(
+            np.append(bodies.opcodes, opcodes),
+            np.append(bodies.operands, operands),
+            np.append(bodies.offsets, bodies.offsets[-1] + len(opcodes)),
+        ),
+    )
+
+
 class Registry:
     """It only grows, so an opcode keeps its meaning for the life of the process."""
 
@@ -52,15 +65,7 @@ class Registry:
         return self.by_name[name]
 
     def add(self, entry: Primitive, opcodes: Opcodes, operands: Floats) -> None:
-        arities, bodies = self.definitions
-        self.definitions = Definitions(
-            np.append(arities, entry.arity),
-            Packed(
-                np.append(bodies.opcodes, opcodes),
-                np.append(bodies.operands, operands),
-                np.append(bodies.offsets, bodies.offsets[-1] + len(opcodes)),
-            ),
-        )
+        self.definitions = extended(self.definitions, entry.arity, opcodes, operands)
         # New dictionaries, since another thread may be reading the old ones.
         self.by_opcode = {**self.by_opcode, entry.opcode: entry}
         self.by_name = {**self.by_name, entry.name: entry}

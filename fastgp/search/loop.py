@@ -10,7 +10,7 @@ from fastgp.evaluation.matching import Interface
 from fastgp.evaluation.scoring import Scores
 from fastgp.programs.program import Population, Program
 from fastgp.search.breeding import breeder_for
-from fastgp.search.cohorts import Brood, Cohort
+from fastgp.search.cohorts import Breeder, Brood, Cohort
 from fastgp.search.records import Generation, Result, StopReason
 from fastgp.search.selection import roulette, tournaments
 from fastgp.search.settings import Settings
@@ -23,10 +23,15 @@ class Loop(ABC):
     """Iterating over it gives the record of each generation in turn, from `generation` on."""
 
     def __init__(
-        self, interface: Interface, rows: int, settings: Settings, rng: np.random.Generator
+        self,
+        interface: Interface,
+        rows: int,
+        settings: Settings,
+        rng: np.random.Generator,
+        breeder: Breeder | None = None,
     ) -> None:
         self.rows, self.settings, self.rng = rows, settings, rng
-        self.breeder = breeder_for(interface, settings, rng)
+        self.breeder = breeder or breeder_for(interface, settings, rng)
         self.generation = 0
         self.cohort: Cohort | None = None  # the generation before that
         outputs = interface.outputs
@@ -55,6 +60,10 @@ class Loop(ABC):
         """Of equals, the older."""
         return cohort.take(self.fitness(cohort).argsort(kind="stable")[:count])
 
+    def survivors(self, cohort: Cohort) -> Cohort:
+        size = self.settings.population_size
+        return self.fittest(cohort, size) if len(cohort.sizes) > size else cohort
+
     def population(self) -> Population:
         """That of the last record."""
         assert self.cohort
@@ -79,13 +88,13 @@ class Loop(ABC):
                 self.best, self.best_loss = programs[int(tied[sizes.argmin()])], lowest
 
     def __iter__(self) -> Iterator[Generation]:
-        started, size = time.perf_counter(), self.settings.population_size
+        started = time.perf_counter()
         while self.generation < self.settings.generations:
             cohort, fresh, programs, evaluations = brood = self.breed()
             scores = self.score(brood)
             self.note_best(programs, scores)
             cohort.losses[fresh], work = scores.loss, int(cohort.sizes[fresh] @ scores.cases)
-            self.cohort = self.fittest(cohort, size) if len(cohort.sizes) > size else cohort
+            self.cohort = self.survivors(cohort)
             self.generation += 1
             yield Generation(
                 generation=self.generation - 1,

@@ -8,23 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastgp.programs.program import Population, Program
-from fastgp.programs.registry import registry
+from fastgp.programs.rewriting import fold
 from fastgp_kernels.bytecode import CONSTANT, VARIABLE
 from fastgp_kernels.primitives import PRIMITIVES
 
 # Fills an array of programs x rows.
 Predictor: TypeAlias = Callable[[NDArray[Any]], object]
-
-
-def fold(program: Program, leaf: Callable[[int, float], Any], apply: Callable[..., Any]) -> Any:
-    stack: list[Any] = []
-    for opcode, operand in zip(program.opcodes.tolist(), program.operands.tolist(), strict=True):
-        if opcode in (VARIABLE, CONSTANT):
-            stack.append(leaf(opcode, operand))
-        else:
-            entry = registry.by_opcode[opcode]
-            stack[-entry.arity :] = [apply(entry, *stack[-entry.arity :])]
-    return stack[0]
 
 
 def numpy_predictor(population: Population, X: NDArray[Any]) -> Predictor:

@@ -1,0 +1,168 @@
+"""Fits programs' constants by Levenberg and Marquardt's method, with linear scaling."""
+
+import math
+from typing import Any, NamedTuple
+
+from fastgp_kernels import bytecode as bc
+from fastgp_kernels.bytecode import Floats, Indices, Packed
+from fastgp_kernels.execution import Blocks, address
+from fastgp_kernels.gradients import (
+    CENTRE,
+    FIRST_CONSTANT,
+    FIRST_WANTED,
+    OF_OFFSET,
+    OF_SCALE,
+    OFFSET,
+    SCALE,
+    SMOOTHING,
+    Objective,
+    find_parameters,
+    prepare_gradient,
+    run_written,
+    set_parameters,
+)
+from fastgp_kernels.graphs import NOTHING, Bench, Calculus
+from fastgp_kernels.jit import helper, intrinsic, kernel
+from fastgp_kernels.least_squares import PANEL, add_products, factorise, solve, variance
+from fastgp_kernels.machines import FLOAT64
+
+TILE_ROWS = 256
+STRIDE_ROWS = TILE_ROWS + FLOAT64.block_rows  # so that columns do not compete in the cache
+_FIRST_ROWS = 64
+_HOPE = 1.5  # a first step that promises no better than this times the bound is not taken
+_CANCELLATION = 1e-10  # a smaller share of a sum of squares is lost in rounding
+
+
+class Task(NamedTuple):
+    wanted: Indices  # by node
+    bounds: Floats  # on each program's total
+    is_scaled: bool
+    iterations: int
+    tolerance: float  # the smallest share of the total that is worth another step
+    mean: float  # of the target
+
+
+class Fits(NamedTuple):
+    totals: Floats  # infinite for a program that was abandoned
+    operands: Floats
+    variances: Floats  # by node: a constant that moves by d adds about d^2/variance to the total
+    scalings: Floats  # programs x (centre, scale, offset, smoothing)
+    rows: Indices  # that each program was run on, in all its steps
+
+
+@kernel
+def fit(
+    programs: Packed, _: Any, first: int, end: int, bench: Bench, blocks: Blocks,
+    calculus: Calculus, objective: Objective, task: Task, fits: Fits,
+) -> None:  # fmt: skip
+    stride, is_squared = STRIDE_ROWS // blocks.block_rows, objective.error == NOTHING
+    free = 0 if task.is_scaled else FIRST_WANTED
+    columns, products, kept, factor = bench.columns, bench.squares[0], bench.squares[1], bench.squares[2]
+    trial, best, step = bench.squares[3, 0], bench.squares[3, 1], bench.squares[3, 2]
+    for program in range(first, end):
+        last, code_end = prepare_gradient(
+            programs, program, task.wanted, calculus, objective, stride, bench
+        )
+        listed, count = find_parameters(bench, code_end), last + 2 - is_squared
+        nodes = range(programs.offsets[program], programs.offsets[program + 1])
+        trial[CENTRE], trial[SCALE] = 0, not task.is_scaled
+        trial[OFFSET], trial[SMOOTHING], index = task.mean * task.is_scaled, 0, FIRST_CONSTANT
+        for node in nodes:
+            if task.wanted[node]:
+                trial[index], index = programs.operands[node], index + 1
+        lowest, damping, bound = math.inf, 1e-7, task.bounds[program]
+
+        for iteration in range(task.iterations + 1):
+            set_parameters(bench, code_end, listed, trial)
+            for column in range(count + PANEL):
+                products[column][: count + PANEL] = 0
+            start, stop = 0, _FIRST_ROWS if iteration == 0 and bound < math.inf else TILE_ROWS
+            while start < blocks.rows:
+                stop = min(stop, blocks.rows)
+                run_written(bench, blocks, start, stop, address(columns))
+                add_products(columns, count, stop - start, products)
+                fits.rows[program] += stop - start
+                # What least squares leaves on the rows so far, it will leave on them all.
+                if stop == _FIRST_ROWS < blocks.rows and is_squared:
+                    left = products[last, last] - factorise(products, free, last, last, 0.0, factor)
+                    if not left - _CANCELLATION * products[last, last] <= _HOPE * bound:
+                        break
+                start, stop = stop, stop + TILE_ROWS
+            size, is_precise = 0.0, True
+            for column in range(count):
+                size += products[column, column]
+            total = products[count - 1, count - 1]
+            if is_squared and task.is_scaled:
+                left = total - factorise(products, 0, FIRST_WANTED, last, 0.0, factor)
+                total, is_precise = max(left, _CANCELLATION * total), left >= _CANCELLATION * total
+            if start == blocks.rows and size < math.inf and (total < lowest or not is_precise):
+                lowest, damping = total, damping / 10
+                for column in range(last + 2):
+                    best[column] = trial[column]
+                    for other in range(column + 1):
+                        kept[column, other] = products[column, other]
+                whole = kept[last, last]
+                left = max(whole - factorise(kept, free, last, last, 0.0, factor), 0)
+                promise = left if is_squared else total * (left / whole) ** 2
+                if promise > (_HOPE if iteration == 0 else 1) * bound and (is_squared or iteration):
+                    break
+                if is_precise and not promise < total * (1 - task.tolerance):
+                    break
+            elif iteration == 0:
+                break
+            else:
+                damping = max(100 * damping, 1e-3)
+
+            factorise(kept, free, last, last, damping, factor)
+            solve(factor, free, last, last, step)
+            trial[SCALE] = best[SCALE] + step[OF_SCALE]
+            for column in range(FIRST_WANTED, last):
+                index = FIRST_CONSTANT + column - FIRST_WANTED
+                trial[index] = best[index] + step[column] / trial[SCALE]
+            # Sums of squares are only accurate about the mean.
+            shift = task.is_scaled * kept[OF_SCALE, OF_OFFSET] / kept[OF_OFFSET, OF_OFFSET]
+            trial[CENTRE] = best[CENTRE] + shift
+            trial[OFFSET] = best[OFFSET] + step[OF_OFFSET] + trial[SCALE] * shift
+            trial[SMOOTHING] = 0.02 * math.sqrt(kept[last, last] / kept[OF_OFFSET, OF_OFFSET])
+
+        fits.totals[program] = lowest if lowest <= bound else math.inf
+        if fits.totals[program] < math.inf:
+            _report(programs, program, task, is_squared, last, best, kept, factor, step, fits)
+
+
+@helper
+def _report(
+    programs: Packed, program: int, task: Task, is_squared: bool, last: int, best: Floats,
+    products: Floats, factor: Floats, step: Floats, fits: Fits,
+) -> None:  # fmt: skip
+    if is_squared and task.is_scaled:
+        factorise(products, 0, FIRST_WANTED, last, 0.0, factor)
+        solve(factor, 0, FIRST_WANTED, last, step)
+        best[SCALE], best[OFFSET] = best[SCALE] + step[OF_SCALE], best[OFFSET] + step[OF_OFFSET]
+    for index in range(FIRST_CONSTANT):
+        fits.scalings[program, index] = best[index]
+    factorise(products, 0 if task.is_scaled else FIRST_WANTED, last, last, 0.0, factor)
+    column = FIRST_WANTED
+    for node in range(programs.offsets[program], programs.offsets[program + 1]):
+        if task.wanted[node]:
+            fits.operands[node] = best[FIRST_CONSTANT + column - FIRST_WANTED]
+            fits.variances[node] = variance(factor, column, last, step) / best[SCALE] ** 2
+            column += 1
+
+
+@kernel
+def linearise(
+    programs: Packed, program: int, wanted: Indices, scaling: Floats, bench: Bench, blocks: Blocks,
+    calculus: Calculus, objective: Objective, out: Floats,
+) -> None:  # fmt: skip
+    """Write every row of the columns that `fit` sums up. `out` has a spare one."""
+    stride = out.shape[1] // blocks.block_rows
+    _, code_end = prepare_gradient(programs, program, wanted, calculus, objective, stride, bench)
+    parameters, index = bench.squares[3, 0], FIRST_CONSTANT
+    for place in range(FIRST_CONSTANT):
+        parameters[place] = scaling[place]
+    for node in range(programs.offsets[program], programs.offsets[program + 1]):
+        if wanted[node]:
+            parameters[index], index = programs.operands[node], index + 1
+    set_parameters(bench, code_end, find_parameters(bench, code_end), parameters)
+    run_written(bench, blocks, 0, blocks.rows, address(out))
