@@ -51,5 +51,7 @@ def large_problem(name, rows):
     """The rows that are searched on are sorted by the target, as files often are."""
     X, y, weights = _table(name, rows + _TEST_ROWS)
     settings = {"function_set": _WITH_FUNCTIONS} if name in _NEED_FUNCTIONS else {}
-    whole = fastgp.Regression(X, y, "mae" if name == "heavy tails" else "rmse", weights, settings=settings)
+    whole = fastgp.Regression(
+        X, y, "mae" if name == "heavy tails" else "rmse", weights, settings=settings
+    )
     return whole.rows(y[:rows].argsort()), whole.rows(slice(rows, None))

@@ -1,6 +1,7 @@
 from .estimators.ant_miner import AntMinerClassifier as AntMinerClassifier
 from .estimators.model import Model as Model
 from .estimators.model import load as load
+from .estimators.regressor import SymbolicRegressor as SymbolicRegressor
 from .evaluation.evaluator import Evaluator as Evaluator
 from .evaluation.scoring import Scores as Scores
 from .evaluation.termination import BestSoFar as BestSoFar

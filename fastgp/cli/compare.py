@@ -14,8 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--plot", type=Path, metavar="FILE", help="of held-out error against time")
     options.add_json(parser)
-    options.add_search(parser, many_runs=True)
-    options.add_grammar(parser)
+    options.add_search(parser, termination=False)
+    options.add_workers(parser)
 
 
 def execute(arguments: Namespace) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,7 +60,7 @@ def add_columns(parser: ArgumentParser, target_required: bool) -> None:
     add = parser.add_argument
     columns: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "COLUMN"}
     add("--target", required=target_required, metavar="COLUMN", help="the column to predict")
-    add("--columns", **columns, help="use only these (default: all that hold numbers)")
+    add("--columns", **columns, help="use only these (default: all that can be used)")
     add("--exclude", **columns, help="leave these out")
 
 
@@ -93,16 +93,16 @@ def selection(arguments: Namespace) -> Selection:
     return select(table(arguments), arguments.target, arguments.columns, arguments.exclude)
 
 
-def problem_or_table(arguments: Namespace) -> tuple[Problem | str, str]:
-    """The problem or its name, and the name of what it predicts."""
+def problem_or_table(arguments: Namespace) -> tuple[Problem | str, Selection | None]:
+    """The problem or its name, and what was chosen from its table."""
     if arguments.target is not None:
         chosen = selection(arguments)
-        return chosen.problem(), chosen.target
+        return chosen.problem(), chosen
     if Path(arguments.data).is_file():
         raise ValueError(f"give the column of {arguments.data} to predict with --target")
     if arguments.columns or arguments.exclude:
         raise ValueError("--columns and --exclude are for a table, with --target")
-    return arguments.data, "y"
+    return arguments.data, None
 
 
 def table(arguments: Namespace) -> Table:
@@ -113,34 +113,37 @@ def table(arguments: Namespace) -> Table:
     )
 
 
-def add_search(parser: ArgumentParser, many_runs: bool = False) -> None:
+def add_any_search(parser: ArgumentParser) -> _ArgumentGroup:
     group = parser.add_argument_group("the search")
     add = group.add_argument
     add(
         "--seed", type=seed, default=0, metavar="N", help="the same seed repeats a run (default: 0)"
     )
-    add("--population-size", type=int, metavar="N", help="programs in each generation")
-    add("--generations", type=int, metavar="N", help="counting the first, random one")
     add(
         "--functions",
         dest="function_set",
         type=comma_separated,
         metavar="A,B",
-        help="primitives, such as add,sub,mul,pdiv,sin",
+        help="primitives, such as add,sub,mul,div,sin",
     )
-    add("--max-size", type=int, metavar="N", help="the most nodes in a tree that is bred")
+    add("--max-size", type=int, metavar="N", help="the most nodes in a formula")
     add("--max-time", type=float, metavar="SECONDS", help="stop after this long")
-    add(
-        "--early-stopping",
-        type=int,
-        metavar="N",
-        help="after N generations with no gain on validation rows",
-    )
-    if many_runs:
-        add_workers(parser)
-    else:
+    add("--early-stopping", type=int, metavar="N", help="generations with no gain in validation")
+    return group
+
+
+def add_search(parser: ArgumentParser, termination: bool = True) -> None:
+    add = add_any_search(parser).add_argument
+    add("--population-size", type=int, metavar="N", help="programs in each generation")
+    add("--generations", type=int, metavar="N", help="counting the first, random one")
+    if termination:
         add("--termination", metavar="RULE", help="best-so-far (the default), race or none")
-        add("--n-jobs", type=int, metavar="N", help="threads; -1 for every core (default: 1)")
+    add_grammar(parser)
+
+
+def add_threads(parser: ArgumentParser) -> None:
+    text = "threads; -1 for every core (default: 1)"
+    parser.add_argument("--n-jobs", type=int, metavar="N", help=text)
 
 
 def add_workers(parser: ArgumentParser) -> None:

@@ -15,18 +15,18 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def search_progress(generations: int) -> Iterator[Callable[[Generation], None]]:
-    """A callback for `evolve`. Its bar waits for the first generation, so errors stand alone."""
+def search_progress(total: float, unit: str) -> Iterator[Callable[[Generation], None]]:
+    """A callback for a search. Its bar waits for the first generation, so errors stand alone."""
     from tqdm import tqdm
 
     with ExitStack() as stack:
 
         @cache
         def bar() -> Any:
-            return stack.enter_context(tqdm(total=generations, unit="generation", leave=False))
+            return stack.enter_context(tqdm(total=total, unit=unit, leave=False))
 
-        def advance(_: Generation) -> None:
-            bar().update()
+        def advance(record: Generation) -> None:
+            bar().update(1 if unit == "generation" else record.evaluations)
 
         yield advance
 

@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     options.add_json(parser)
     options.add_search(parser)
-    options.add_grammar(parser)
+    options.add_threads(parser)
 
 
 def execute(arguments: Namespace) -> None:
@@ -22,7 +22,9 @@ def execute(arguments: Namespace) -> None:
         problem(arguments.problem, arguments.seed),
         options.search_keywords(arguments),
     )
-    with reporting.search_progress((chosen.settings | keywords)["generations"]) as callback:
+    with reporting.search_progress(
+        (chosen.settings | keywords)["generations"], "generation"
+    ) as callback:
         result = evolve(chosen, random_state=arguments.seed, callback=callback, **keywords)
     if arguments.json:
         reporting.print_json(

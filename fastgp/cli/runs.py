@@ -18,13 +18,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a way to learn (staged, the default; cutoff; threshold; rule-list; selected-rules; "
         "none), paper-f1 to paper-f4, or a file of rules",
     )
-    add("--termination", metavar="RULE", help="best-so-far (the default), race or none")
     add("--save-policy", type=Path, metavar="FILE", help="save the last policy's rules")
     add("--store", type=Path, metavar="FILE", help="keep finished runs, to go on from them")
     options.add_output(parser)
     options.add_json(parser)
-    options.add_search(parser, many_runs=True)
-    options.add_grammar(parser)
+    options.add_search(parser)
+    options.add_workers(parser)
 
 
 def execute(arguments: Namespace) -> None:
@@ -34,7 +33,8 @@ def execute(arguments: Namespace) -> None:
     from fastgp.problems.regression import Regression
     from fastgp.runs.campaign import evolve_many
 
-    given, target = options.problem_or_table(arguments)
+    given, chosen = options.problem_or_table(arguments)
+    target, categories = (chosen.target, chosen.categories) if chosen else ("y", {})
     problem, test = search_and_test(given, arguments.seed)
     if arguments.output and not isinstance(problem, Regression):
         raise ValueError("only the result of a regression can be saved as a model")
@@ -70,6 +70,6 @@ def execute(arguments: Namespace) -> None:
         print(f"{reporting.describe_program(problem, account.best, target)}\n")
         print(f"{problem.loss.upper()} {account.loss:.6g}{tested}.\n{account}")
     if arguments.output:
-        Model(account.best, target).save(arguments.output)
+        Model(account.best, target, None, categories).save(arguments.output)
     if arguments.save_policy:
         account.policy.save(arguments.save_policy)

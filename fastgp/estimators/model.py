@@ -1,64 +1,80 @@
 """A fitted formula, and its JSON file."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
 
+from fastgp.estimators.forms import Forms
 from fastgp.evaluation.arrays import column_names
 from fastgp.evaluation.evaluator import Evaluator
 from fastgp.files import save_text
+from fastgp.formulas.front import Entry, Front
 from fastgp.messages import unknown
 from fastgp.programs.composites import definitions_for
 from fastgp.programs.names import as_names
-from fastgp.programs.program import Program, restore
+from fastgp.programs.program import Population, Program, restore
+from fastgp.tables.indicators import Categories, with_indicators
 from fastgp_kernels.bytecode import Floats
 
 FORMAT, VERSION = "fastgp-model", 1
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(Forms):
     program: Program
     target: str = "y"
+    front_: Front | None = None
+    categories: Categories = field(default_factory=dict)  # of the text columns that it reads
 
     def __post_init__(self) -> None:
         if not isinstance(self.program, Program):
             raise TypeError("a model holds a program; make one with fastgp.parse")
 
-    @property
-    def formula_(self) -> str:
-        return str(self.program)
+    def program_at(self, index: int | None) -> Program:
+        if index is None:
+            return self.program
+        if not self.front_:
+            raise ValueError("this model has one formula, and no front to choose from")
+        return self.front_.program_at(index)
 
-    @property
-    def size_(self) -> int:
-        return self.program.size
-
-    def predict(self, X: ArrayLike) -> Floats:
+    def predict(self, X: Any, index: int | None = None) -> Floats:
         """`X` is a data frame, or an array with the columns that the formula was fitted on."""
-        names, given = self.program.names, column_names(X)
-        if names and given:  # other columns may hold anything
-            used, names = self.program.variables, None
-            if missing := [name for name in used if name not in given]:
-                raise ValueError(f"the model uses {unknown('column', missing[0], given)}")
-            X = cast(Any, X)[used]
-        evaluator = Evaluator(X)
-        if names and evaluator.columns != len(names):
-            raise ValueError(f"X has {evaluator.columns} columns, but the model expects {names}")
-        predictions: Floats = evaluator.predict(self.program)[0]
+        program, given = self.program_at(index), column_names(X)
+        if program.names and given:  # other columns may hold anything
+
+            def column(name: str) -> Any:
+                if name not in given:
+                    raise ValueError(f"the model uses {unknown('column', name, given)}")
+                return np.asarray(X[name])
+
+            used = with_indicators(program.variables, self.categories, column, column)
+            rows = np.column_stack(used) if used else np.empty((len(X), 0))
+            evaluator = Evaluator(rows, names=program.variables)
+        else:
+            evaluator = Evaluator(X)
+            if program.names and evaluator.columns != len(program.names):
+                raise ValueError(
+                    f"X has {evaluator.columns} columns, but the model expects {program.names}"
+                )
+        predictions: Floats = evaluator.predict(program)[0]
         return predictions
 
     def save(self, path: str | Path) -> None:
         """Write the model. If that fails part-way, a file that was there stays whole."""
-        document = {
+        entries = list(self.front_ or ())
+        programs = Population([self.program, *(entry.program for entry in entries)])
+        document: dict[str, Any] = {
             "format": FORMAT,
             "version": VERSION,
             "target": self.target,
             "columns": self.program.names,
+            "categories": self.categories,
             "formula": self.formula_,
-            "primitives": definitions_for(self.program.opcodes),
+            "primitives": definitions_for(programs.packed.opcodes),
+            "front": [{"formula": entry.formula, "loss": entry.loss} for entry in entries],
         }
         save_text(path, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
@@ -83,7 +99,14 @@ def _from_document(document: Any) -> Model:
             f"its format is version {document['version']!r}, and this fastgp reads version "
             f"{VERSION}; upgrade fastgp"
         )
-    (program,) = restore(
-        [document["formula"]], as_names(document["columns"]), document["primitives"]
-    )
-    return Model(program, str(document["target"]))
+    listed = document["front"]
+    formulas = [document["formula"], *(entry["formula"] for entry in listed)]
+    program, *others = restore(formulas, as_names(document["columns"]), document["primitives"])
+    entries = tuple(map(Entry, others, (float(entry["loss"]) for entry in listed)))
+    if others and program not in others:
+        raise ValueError("its formula is not on its front")
+    front = Front(entries, others.index(program)) if others else None
+    categories = {
+        name: as_names(values) or () for name, values in dict(document["categories"]).items()
+    }
+    return Model(program, str(document["target"]), front, categories)

@@ -1,71 +1,87 @@
 """Fits a formula to part of a table, and measures it on the rest."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from fastgp.estimators.formula_search import LOSS, find_formula
 from fastgp.estimators.model import Model
 from fastgp.evaluation.evaluator import Evaluator
-from fastgp.problems.regression import hold_out
-from fastgp.programs.program import Program
-from fastgp.search.records import Result
+from fastgp.formulas.finding import Finding, find_front
+from fastgp.formulas.front import Front
+from fastgp.formulas.objective import Objective
+from fastgp.formulas.settings import FormulaSettings
+from fastgp.problems.regression import Regression, hold_out
+from fastgp.programs.program import Population
+from fastgp.search.records import Generation
 from fastgp.tables.selection import Selection
 from fastgp.tables.table import Table
-from fastgp_kernels.bytecode import CONSTANT, Floats
+from fastgp_kernels.bytecode import Floats
 
 
-@dataclass(frozen=True)
-class Accuracy:
-    rows: int
-    loss: float
-    r2: float  # NaN if the target does not vary
+class Accuracy(NamedTuple):
+    """Of each entry of a front, on some rows. It is NaN if there are none."""
+
+    table: Floats  # with the target last
+    losses: list[float]
+    r2: list[float]  # NaN if the target does not vary
 
 
 @dataclass(frozen=True)
 class TableFit:
     model: Model
+    metric: str
+    finding: Finding
     searched: Accuracy
     held_out: Accuracy
-    incomplete_rows: int
-    columns_without_numbers: list[str]
-    search: Result
+
+    def parts(self) -> dict[str, Accuracy]:
+        both = {"searched": self.searched, "held out": self.held_out}
+        return {label: part for label, part in both.items() if len(part.table)}
 
 
-def fit_table(selection: Selection, holdout: float, seed: int, **options: Any) -> TableFit:
-    is_held_out = hold_out(selection.complete, holdout, seed)
+def fit_table(
+    selection: Selection,
+    settings: FormulaSettings,
+    holdout: float = 0.2,
+    on_generation: Callable[[Generation], object] = lambda _: None,
+) -> TableFit:
+    is_held_out = hold_out(selection.complete, holdout, settings.random_state)
     searched, held_out = selection.complete[~is_held_out], selection.complete[is_held_out]
-    program, search = find_formula(
-        searched[:, :-1], searched[:, -1], selection.names, random_state=seed, **options
-    )
+    problem = Regression(searched[:, :-1], searched[:, -1], names=selection.names)
+    finding = find_front(problem, settings, (), on_generation)
+    front, objective = finding.front, Objective(settings.loss)
     return TableFit(
-        Model(program, selection.target),
-        _accuracy(program, searched),
-        _accuracy(program, held_out),
-        selection.incomplete_rows,
-        selection.columns_without_numbers,
-        search,
+        Model(front.program_at(None), selection.target, front, selection.categories),
+        settings.loss,
+        finding,
+        _accuracy(front, objective, searched),
+        _accuracy(front, objective, held_out),
     )
 
 
-def _accuracy(program: Program, rows: Floats) -> Accuracy:
+def _accuracy(front: Front, objective: Objective, rows: Floats) -> Accuracy:
+    unknown, X, y = [math.nan] * len(front), rows[:, :-1], rows[:, -1]
     if not len(rows):
-        return Accuracy(0, math.nan, math.nan)
-    X, y = rows[:, :-1], rows[:, -1]
-    mean = Program([CONSTANT], [y.mean()], program.names)
-    loss, baseline = Evaluator(X, y, LOSS).score([program, mean]).loss.tolist()
-    unexplained = loss / baseline if baseline and y.min() < y.max() else math.nan
-    return Accuracy(len(rows), loss, 1 - unexplained * unexplained)
+        return Accuracy(rows, unknown, unknown)
+    programs = Population(entry.program for entry in front)
+    losses = objective.losses(programs, X, y, None).tolist()
+    if y.min() == y.max():
+        return Accuracy(rows, losses, unknown)
+    return Accuracy(
+        rows, losses, (1 - Evaluator(X, y, "mse").score(programs).loss / y.var()).tolist()
+    )
 
 
-def predict_table(model: Model, table: Table) -> np.ma.MaskedArray:
-    """A prediction for each row, masked where a cell that the formula reads is empty."""
-    names = model.program.variables
-    values = table.numbers(names)
+def predict_table(model: Model, table: Table, index: int | None = None) -> np.ma.MaskedArray:
+    """A prediction for each row, masked where a number that the formula reads is missing."""
+    program = model.program_at(index)
+    names = program.variables
+    values = table.numbers(names, model.categories)
     complete = ~np.isnan(values).any(axis=1)
     predictions: np.ma.MaskedArray = np.ma.masked_all(table.rows)
     if complete.any():
-        predictions[complete] = Evaluator(values[complete], names=names).predict(model.formula_)[0]
+        predictions[complete] = Evaluator(values[complete], names=names).predict(str(program))[0]
     return predictions

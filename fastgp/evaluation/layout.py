@@ -81,7 +81,7 @@ class BlockedTable:
     def take(self, rows: NDArray[Any]) -> NDArray[Any]:
         blocks, lanes = np.divmod(rows, self.block_rows)
         starts = blocks * (self.columns * self.block_rows) + lanes
-        return self.array.take(starts + self.block_rows * np.arange(self.columns)[:, None]).T
+        return rows_of(self.array, starts + self.block_rows * np.arange(self.columns)[:, None]).T
 
     def between(self, start: int, stop: int) -> Self:
         """A view of some rows, from the first of a block."""

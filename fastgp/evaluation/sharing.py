@@ -95,8 +95,7 @@ def plan(population: Population, table: BlockedTable, blocks: float) -> Plan | N
     def rewritten(roots: Indices, keeps_root: bool) -> Population:
         out = packing.empty(int(sizes[roots].sum()), len(roots))
         sharing.rewrite(packed, sizes, parts, values, roots, keeps_root, out)
-        end = out.offsets[-1]
-        return Population.from_bytecode(out.opcodes[:end], out.operands[:end], out.offsets)
+        return Population.from_bytecode(*packing.trimmed(out))
 
     programs, bodies = rewritten(packed.offsets[1:] - 1, False), rewritten(roots, True)
     if programs.packed.offsets[-1] + bodies.packed.offsets[-1] > _WORTHWHILE_SHARE * nodes:

@@ -23,13 +23,18 @@ Term: TypeAlias = tuple[tuple[Nodes, int], ...]  # factors in order, with their 
 Sum: TypeAlias = dict[Term, float]  # the empty term is the offset
 
 _ADD, _SUB, _MUL, _DIV, _SQUARE, _SQRT, _EXP, _LOG = (
-    ((opcode_of(name), 0.0),) for name in ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log")
+    ((opcode_of(name), 0.0),)
+    for name in ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log")
 )
 _ROUNDING = 1e-13
 
 
 def _number(value: float) -> Nodes:
     return ((CONSTANT, value),)
+
+
+def _multiplied(factors: list[Nodes]) -> Nodes:
+    return reduce(lambda a, b: a + b + _MUL, factors)
 
 
 def _plus(a: Sum, b: Sum, sign: float = 1) -> Sum:
@@ -51,10 +56,12 @@ class _Algebra:
         self._inside: dict[Nodes, Sum] = {}  # the argument of each function's factor
 
     def nodes(self, total: Sum) -> Nodes:
-        # A leading minus sign would cost two nodes.
-        parts = sorted(total.items(), key=lambda part: (part[1] == -1 and bool(part[0]), not part[0]))
-        if len(parts) > 1 and parts[0][1] < 0 < max(w for _, w in parts):
-            parts.insert(0, parts.pop(next(i for i, (_, w) in enumerate(parts) if w > 0)))
+        parts = sorted(total.items(), key=lambda part: not part[0])
+        # A leading minus sign can cost two nodes.
+        first = max(
+            range(len(parts)), key=lambda i: (parts[i][1] > 0, parts[i][1] != -1), default=0
+        )
+        parts[: first + 1] = parts[first : first + 1] + parts[:first]
         nodes: Nodes = ()
         for term, weight in parts:
             part = self._product(term, abs(weight) if nodes else weight)
@@ -72,8 +79,7 @@ class _Algebra:
             (above if sign > 0 else below).append(square)
         if abs(weight - 1) > _ROUNDING or not above:
             above.insert(0, _number(weight))
-        top, bottom = (reduce(lambda a, b: a + b + _MUL, side[1:], side[0]) if side else () for side in (above, below))
-        return top + bottom + _DIV if bottom else top
+        return _multiplied(above) + (_multiplied(below) + _DIV if below else ())
 
     def factored(self, total: Sum) -> tuple[float, Term]:
         """A weight and a term. Dividing by the most common weight saves the most nodes."""
@@ -98,13 +104,14 @@ class _Algebra:
             powers.update({nodes: power * exponent for nodes, power in term})
         for nodes, power in powers.items():
             if nodes[-1:] == _SQRT and abs(power) > 1:
-                rest = tuple(sorted((n, p % 2 * (p // abs(p)) if n == nodes else p) for n, p in powers.items() if p))
-                return self.product([({rest: float(weight)}, 1), (self._inside[nodes], int(power / 2))])
+                powers[nodes] -= 2 * int(power / 2)
+                rest = {tuple(powers.items()): float(weight)}
+                return self.product([(rest, 1), (self._inside[nodes], int(power / 2))])
         term = tuple(sorted((nodes, power) for nodes, power in powers.items() if power))
         return _times({term: 1.0}, float(weight))
 
     def _call(self, name: str, *arguments: Sum) -> Sum:
-        nodes = sum(map(self.nodes, arguments), ()) + ((registry[name].opcode, 0.0),)
+        nodes = (*sum(map(self.nodes, arguments), ()), (registry[name].opcode, 0.0))
         self._inside[nodes] = arguments[0]
         return {((nodes, 1),): 1.0}
 
@@ -124,12 +131,12 @@ class _Algebra:
                 return _plus(a, b, 1 if name == "add" else -1)
             case "neg", (a,):
                 return _times(a, -1)
-            case ("mul", (total, number)) | ("mul", (number, total)) if _is_number(number):
-                return self._scaled(total, number.get((), 0))
+            case "mul", (total, number) if _is_number(number):
+                return _times(total, number.get((), 0))
             case "mul", (number, total) if _is_number(number):
-                return self._scaled(total, number.get((), 0))
+                return _times(total, number.get((), 0))
             case "div", (total, number) if _is_number(number) and number:
-                return self._scaled(total, 1 / number[()])
+                return _times(total, 1 / number[()])
             case ("mul" | "div") as name, (a, b):
                 return self.product([(a, 1), (b, 1 if name == "mul" else -1)])
             case "square", (a,):
@@ -151,9 +158,6 @@ class _Algebra:
                 return _times(self._call("tanh", _times(a, -1)), -1)
         return self._call(primitive.name, *arguments)
 
-    def _scaled(self, total: Sum, factor: float) -> Sum:
-        return _times(total, factor)
-
     def _wave(self, name: str, angle: Sum) -> Sum:
         """With a rising angle, and as small a phase as quarter turns allow."""
         rest = {term: weight for term, weight in angle.items() if term}
@@ -164,12 +168,18 @@ class _Algebra:
         start = step == 2 and name == "cos"
         turns = start + step * round((2 * phase / math.pi - start) / step)
         phase -= turns * math.pi / 2
-        wave = self._call(("sin", "cos")[turns % 2], rest | ({(): phase} if abs(phase) > 1e-9 else {}))
+        wave = self._call(
+            ("sin", "cos")[turns % 2], rest | ({(): phase} if abs(phase) > 1e-9 else {})
+        )
         return _times(wave, sign * (1, -1)[turns % 4 // 2])
 
     def of(self, program: Program) -> Sum:
         def leaf(opcode: int, operand: float) -> Sum:
-            return _times({(): 1.0}, operand) if opcode == CONSTANT else {((((opcode, operand),), 1),): 1.0}
+            return (
+                _times({(): 1.0}, operand)
+                if opcode == CONSTANT
+                else {((((opcode, operand),), 1),): 1.0}
+            )
 
         total: Sum = fold(program, leaf, self.apply)
         return total
@@ -194,7 +204,7 @@ def simplified(program: Program, allowed: Collection[int], is_body: bool = False
         if is_body and not _is_number(total):
             total = algebra.unit({term: weight for term, weight in total.items() if term})[1]
         forms = [algebra.nodes(total), algebra.nodes(algebra.product([(total, 1)]))]
-    except (ArithmeticError, ValueError, StopIteration):  # a constant has overflowed
+    except (ArithmeticError, ValueError, StopIteration, IndexError):  # a constant has overflowed
         return program
     nodes = min(forms, key=len)
     is_finite = all(math.isfinite(operand) for _, operand in nodes)

@@ -1,127 +1,81 @@
-"""Children of formulas: by chance, by screening terms, and by taking things out."""
-
-from collections.abc import Sequence
-from typing import Any
+"""A generation's children: made by chance, by screening terms, by pruning and by simplifying."""
 
 import numpy as np
 
 from fastgp.formulas.algebra import simplified
-from fastgp.formulas.edits import Edits, Templates, spliced, values_for
-from fastgp.formulas.screening import Screen, unit_rows
+from fastgp.formulas.edits import Edits
+from fastgp.formulas.nursery import Nursery
+from fastgp.formulas.selection import Judge, bounds_by_size
 from fastgp.formulas.tuning import Fitted, Tuner
 from fastgp.programs import packing
+from fastgp.programs.identity import firsts_of, program_prints
 from fastgp.programs.program import Population
+from fastgp.search.cohorts import Breeder, Brood, Cohort, Select
 from fastgp_kernels.bytecode import CONSTANT, VARIABLE, Floats, Indices, Packed
-from fastgp_kernels.gradients import BY_FACTOR, BY_SHIFT
 
-import os
-P = dict(TERMS=192, SITES=5, KEEP=3, GUIDED=12, BLIND=400, BP=1.5, GP=0.0, K=3, PRUNE=3, PAT=25, GAIN=0.05, KAPPA=3.0, ROWS=1024, IT=6, FLOOR=3e-4, SIZE=64, HOIST=.15)
-P.update({k: float(v) if '.' in v else int(v) for k, v in (i.split('=') for i in os.environ.get('P', '').split())})
-_MOST_COLUMNS, _LARGEST_TERM = 32, 11
+_BLIND_CHILDREN, _GUIDED_PARENTS, _SIMPLIFIED_PARENTS = 600, 12, 5
+_PRUNINGS = 3  # of each guided parent
+_STEPS, _FIRST_STEPS = 6, 30  # of Levenberg and Marquardt's method
 
 
-class Nursery:
-    """One generation's parents, laid out with the columns and new terms that can be grafted in."""
+class FormulaBreeder(Breeder):
+    """Its children come with their constants fitted, and only if they may survive."""
 
-    def __init__(self, parents: Population, tuner: Tuner, edits: Edits, rng: np.random.Generator) -> None:
-        self._parents, self._tuner, self._edits, self._rng = parents, tuner, edits, rng
-        columns = self._useful_columns()
-        leaves = Population.from_bytecode(
-            np.append(np.full(len(columns), VARIABLE), CONSTANT),
-            np.append(columns, 1),
-            np.arange(len(columns) + 2),
+    def __init__(
+        self, tuner: Tuner, edits: Edits, judge: Judge, starts: Population, rng: np.random.Generator
+    ) -> None:
+        self.tuner, self.judge, self.rng = tuner, judge, rng
+        self._edits, self._starts = edits, starts
+
+    def express(self, genomes: Packed) -> Population:
+        return Population.from_bytecode(*genomes)
+
+    def lengths(self, cohort: Cohort) -> tuple[Indices, Indices]:
+        return cohort.sizes, cohort.sizes
+
+    def brood(
+        self, programs: Population, bounds: Floats | float = np.inf, steps: int = _STEPS
+    ) -> Brood:
+        count, tuner, judge = len(programs), self.tuner, self.judge
+        kept = (firsts_of(program_prints(programs)) == np.arange(count)) & judge.allows(programs)
+        fitted = tuner.fit(programs.part(kept), np.full(count, bounds)[kept], steps)
+        fitted = fitted.take(fitted.totals < np.inf)
+        programs, is_finite = tuner.tidied(fitted.programs)
+        kept = judge.trusts(fitted, is_finite)
+        programs, totals = programs.part(kept), np.maximum(fitted.totals[kept], judge.exact_total)
+        cohort = Cohort(programs.packed, totals, programs.sizes, programs.sizes)
+        return Brood(cohort, np.arange(len(programs)), programs, count)
+
+    def first(self, count: int) -> Brood:
+        """A constant, each column, and the formulas that were given."""
+        columns = np.arange(len(self.tuner.box) + 1)
+        opcodes = np.where(columns, VARIABLE, CONSTANT)
+        leaves = Population.from_bytecode(opcodes, abs(columns - 1), range(len(columns) + 1))
+        return self.brood(leaves + self._starts, steps=_FIRST_STEPS)
+
+    def children(self, parents: Cohort, count: int, select: Select) -> Brood:
+        programs, tuner, rng = self.express(parents.genomes), self.tuner, self.rng
+        nursery = Nursery(programs, tuner, self._edits, rng)
+        # Small formulas are cheap to try, and chance does more for them.
+        chances = (parents.sizes + 4.0) ** -1.5
+        blind = rng.choice(len(programs), _BLIND_CHILDREN, p=chances / chances.sum())
+        # The best is always among them, so that an exact formula soon loses what it does not need.
+        guided = np.append(
+            parents.losses.argmin(), rng.permutation(len(programs))[: _GUIDED_PARENTS - 1]
         )
-        self._pool, self._spans = Population(), np.empty((0, 2))
-        self._roots = self._add(parents)
-        self._leaves = self._add(leaves)
-        is_small = (self._sizes <= _LARGEST_TERM) & (self._spans[:, 0] < self._spans[:, 1])
-        (self._parts,) = np.nonzero(is_small & (self._sizes > 1))
-        self._terms = self._leaves
-        for count in (P["TERMS"] // 2, P["TERMS"] // 2):
-            sites, donors = self._pieces(count), self._pieces(count, 0.8)
-            new = self._edited(edits.terms, sites, sites, donors)
-            self._terms = np.append(self._terms, self._add(new.part(new.sizes <= _LARGEST_TERM)))
-            self._parts = np.append(self._parts, self._terms[len(self._leaves) :])
-
-    def _useful_columns(self) -> Indices:
-        """Of very many, those that go best with what one parent leaves, and a few by chance."""
-        tuner, rng = self._tuner, self._rng
-        (varying,) = np.nonzero(tuner.box[:, 0] < tuner.box[:, 1])
-        if len(varying) <= _MOST_COLUMNS:
-            return varying
-        parent = tuner.fit(self._parents.part([rng.integers(len(self._parents))]), iterations=0)
-        X, wanted = tuner.rows.X[:, varying], np.zeros(len(parent.variances), np.int64)
-        residual = np.nan_to_num(tuner.columns(parent, 0, wanted)[-1, : len(X)])
-        order = np.abs(unit_rows((X - X.mean(axis=0)).T) @ residual).argsort()[::-1]
-        sure = _MOST_COLUMNS // 2
-        return varying[np.append(order[:sure], rng.choice(order[sure:], sure, replace=False))]
-
-    def _add(self, programs: Population) -> Indices:
-        """Returns the roots in the pool of those that are finite."""
-        spans, is_finite = self._tuner.spans(programs)
-        roots = len(self._spans) + programs.packed.offsets[1:] - 1
-        self._pool, self._spans = self._pool + programs, np.vstack([self._spans, spans])
-        self._sizes = self._pool.shapes().sizes
-        return roots if programs is self._parents else roots[is_finite]
-
-    def _pieces(self, count: int, leaf_share: float = 0.5) -> Indices:
-        leaves = self._rng.choice(self._leaves[: max(1, len(self._leaves) - 1)], count)
-        if not len(self._parts):
-            return leaves
-        parts = self._rng.choice(self._parts, count)
-        return np.where(self._rng.random(count) < leaf_share, leaves, parts)
-
-    def _edited(
-        self, templates: Templates, roots: Indices, sites: Indices, donors: Indices, which: Any = None
-    ) -> Population:
-        which = templates.draw(self._rng, len(roots)) if which is None else which
-        values = values_for(self._spans[sites], self._spans[donors], self._rng)
-        return spliced(self._pool, self._sizes, templates, [which, roots, sites, donors], values)
-
-    def _inside(self, roots: Indices) -> Indices:
-        return roots - (self._rng.random(len(roots)) * self._sizes[roots]).astype(np.int64)
-
-    def blind(self, chosen: Indices) -> Population:
-        roots = self._roots[chosen]
-        sites = np.where(self._rng.random(len(roots)) < 0.15, roots, self._inside(roots))
-        donors, which = self._pieces(len(roots)), self._edits.blind.draw(self._rng, len(roots))
-        hoisted = (self._rng.random(len(roots)) < P["HOIST"]) & (self._sizes[sites] > 1)
-        donors[hoisted], which[hoisted] = self._inside(sites)[hoisted], 0
-        return self._edited(self._edits.blind, roots, sites, donors, which)
-
-    def guided(self, chosen: Indices, fitted: Fitted, room: Indices) -> Population:
-        """`fitted` are the chosen parents, and `room` is how many nodes each may gain."""
-        ends, rng = self._terms[:, None] + 1, self._rng
-        terms = packing.assemble(self._pool.packed, ends - self._sizes[ends - 1], ends)
-        screen = Screen(self._tuner.outputs(Population.from_bytecode(*terms)))
-        opcodes, _, offsets = fitted.programs.packed
-        wanted, growths = np.where(opcodes == CONSTANT, BY_SHIFT, 0), self._sizes[self._terms] + 3
-        edits = []
-        for parent, root in enumerate(self._roots[chosen]):
-            nodes = slice(*offsets[parent : parent + 2])
-            (others,) = np.nonzero(wanted[nodes] == 0)
-            sites = np.sort(rng.permutation(others)[: P["SITES"] - 1])
-            by_factor = rng.random(len(sites)) < 0.6
-            wanted[nodes][sites] = np.where(by_factor, BY_FACTOR, BY_SHIFT)
-            columns = self._tuner.columns(fitted, parent, wanted)
-            is_site = np.r_[False, False, opcodes[nodes][wanted[nodes] > 0] != CONSTANT]
-            sites = np.append(sites + root + 1 - self._sizes[root], root)
-            by_factor = np.append(by_factor, False)
-            factors = np.vstack([columns[:-1][is_site], columns[:1]])
-            gains = screen.gains(columns[:-1][~is_site], factors, columns[-1])
-            growth = growths + 2 * by_factor[:, None]
-            worth = -np.log1p(-gains.clip(max=0.999999)) / growth ** rng.random() * (growth <= room[parent])
-            best = worth.argmax(axis=1)
-            for site in worth.max(axis=1).argsort()[-P["KEEP"] :]:
-                if worth[site, best[site]] > 0:
-                    edits.append((root, sites[site], self._terms[best[site]], by_factor[site]))
-        roots, sites, donors, by_factor = np.array(edits, np.int64).reshape(-1, 4).T
-        factors = self._edits.guided._replace(ends=self._edits.guided.ends - self._edits.guided.ends[0])
-        return self._edited(self._edits.guided, roots, sites, donors, factors.draw(rng, len(roots)) * by_factor)
+        fitted = tuner.fit(programs.part(guided), iterations=0)
+        simpler = fitted.programs[:_SIMPLIFIED_PARENTS]
+        children = (
+            nursery.blind(np.append(blind, guided[:1].repeat(_BLIND_CHILDREN // 30)))
+            + nursery.guided(guided, fitted, self.judge.largest_body - parents.sizes[guided])
+            + tuner.tidied(_pruned(fitted, rng))[0]
+            + [simplified(program, self._edits.opcodes, is_body=True) for program in simpler]
+        )
+        return self.brood(children, bounds_by_size(parents, children.sizes))
 
 
 @np.errstate(all="ignore")
-def pruned(fitted: Fitted, rng: np.random.Generator) -> Population:
+def _pruned(fitted: Fitted, rng: np.random.Generator) -> Population:
     """Each parent with a constant that matters little set to 0 or 1, in a few ways."""
     opcodes, operands, offsets = fitted.programs.packed
     (nodes,) = np.nonzero(opcodes == CONSTANT)
@@ -130,7 +84,7 @@ def pruned(fitted: Fitted, rng: np.random.Generator) -> Population:
     parents = offsets.searchsorted(nodes, side="right") - 1
     costs = (costs + 1e-3 * fitted.totals[parents]) * np.exp(rng.normal(size=len(nodes)))
     order = np.lexsort((costs, parents))
-    order = order[np.arange(len(order)) - parents.searchsorted(parents) < P["PRUNE"]]
+    order = order[np.arange(len(order)) - parents.searchsorted(parents) < _PRUNINGS]
     children = packing.take(fitted.programs.packed, parents[order])
     changed = children.operands.copy()
     changed[children.offsets[:-1] + nodes[order] - offsets[parents[order]]] = values[order]

@@ -1,6 +1,7 @@
 """The ways in which a subtree can be changed, each a template over it."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +9,16 @@ import numpy as np
 from fastgp.programs import packing
 from fastgp.programs.program import Population
 from fastgp.programs.registry import Primitive, registry
+from fastgp.search.selection import spin
 from fastgp_kernels import splicing
-from fastgp_kernels.bytecode import FIRST_PRIMITIVE, VARIABLE, Floats, Indices
+from fastgp_kernels.bytecode import FIRST_PRIMITIVE, Floats, Indices
 
 # s is the subtree and u is another. The constants suit their ranges: k*s varies by a few units,
 # m is a value of s, z is outside its range, c*u is about as large as s, and h*u is about 1.
 NAMES = ("s", "u", "k", "m", "z", "c", "h")
 ALWAYS = ("add", "sub", "mul")  # scaling needs them
 
-# Each template has its share of the chances.
+# Each template has its share of the chances. Hoisting uses the first.
 _BLIND = {
     "u": 10, "m": 2, "s*u": 6, "s/u": 6, "u/s": 2, "s + u": 2, "s - u": 2, "s + c*u": 3,
     "s*k": 1, "s - z": 1, "1/s": 2, "1/(s - z)": 1, "s*(1 + h*u)": 1, "s/(1 + h*u)": 2,
@@ -30,10 +32,9 @@ _TERMS = {
     "log(s - z)": 1, "exp(k*s)": 2, "sin(k*s)": 2, "cos(k*s)": 2, "tanh(k*(s - m))": 1,
     "(s - m)*u": 2, "s/(s + c*u)": 1,
 }  # fmt: skip
-# These start as s, and to first order add a multiple of u or of s*u.
-_SHIFTS = {"s + 0*u": 1.0}
-_FACTORS = {
-    "s*(1 + 0*u)": 4.0, "s/(1 + 0*u)": 3, "s*exp(0*u)": 3, "s/sqrt(1 + 0*u)": 0.5,
+# These start as s, and to first order add a multiple of u (the first) or of s*u.
+_GUIDED = {
+    "s + 0*u": 0, "s*(1 + 0*u)": 4.0, "s/(1 + 0*u)": 3, "s*exp(0*u)": 3, "s/sqrt(1 + 0*u)": 0.5,
     "s*sqrt(1 + 0*u)": 0.5,
 }  # fmt: skip
 
@@ -43,7 +44,11 @@ class Templates(NamedTuple):
     ends: Floats  # of each one's share of the chances
 
     def draw(self, rng: np.random.Generator, count: int) -> Indices:
-        return self.ends[:-1].searchsorted(self.ends[-1] * rng.random(count), side="right")
+        return spin(self.ends, rng, count)
+
+
+def _call(function: Primitive) -> str:
+    return f"{function.name}({', '.join(islice(cycle('sumc'), function.arity))})"
 
 
 class Edits:
@@ -51,14 +56,9 @@ class Edits:
 
     def __init__(self, functions: Sequence[Primitive]) -> None:
         self.opcodes = {registry[name].opcode for name in ALWAYS} | {f.opcode for f in functions}
-        calls = {
-            f"{function.name}({', '.join(('s', 'u', 'm', 'c')[i % 4] for i in range(function.arity))})": 1.5
-            for function in functions
-            if function.name not in (*ALWAYS, "div")
-        }
+        calls = {_call(f): 1.5 for f in functions if f.name not in (*ALWAYS, "div")}
         self.blind, self.terms = self._allowed(_BLIND | calls), self._allowed(_TERMS | calls)
-        self.guided = self._allowed(_SHIFTS | _FACTORS)
-        self.plain = self._allowed({"s": 1, "u": 1, "m": 1})
+        self.guided = self._allowed(_GUIDED)
 
     def _allowed(self, shares: dict[str, float]) -> Templates:
         parsed = Population(shares, NAMES)
@@ -85,11 +85,7 @@ def spliced(
 ) -> Population:
     """`edits` has the templates, and the nodes in `pool` of the roots, sites and donors."""
     table = np.column_stack(edits)
-    uses = np.add.reduceat(
-        templates.programs.packed.opcodes == VARIABLE, templates.programs.packed.offsets[:-1], dtype=int
-    )
-    room = int(sizes[table[:, 1]].sum() + uses[table[:, 0]] @ sizes[table[:, 2:]].max(axis=1, initial=0))
-    out = packing.empty(room + int(templates.programs.sizes[table[:, 0]].sum()), len(table))
+    grafts = templates.programs.sizes[table[:, 0]] * sizes[table[:, 2:]].max(axis=1, initial=0)
+    out = packing.empty(int((sizes[table[:, 1]] + grafts).sum()), len(table))
     splicing.splice(pool.packed, sizes, templates.programs.packed, table, values, out)
-    end = out.offsets[-1]
-    return Population.from_bytecode(out.opcodes[:end], out.operands[:end], out.offsets)
+    return Population.from_bytecode(*packing.trimmed(out))

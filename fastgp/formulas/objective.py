@@ -56,8 +56,9 @@ class Objective:
             return Evaluator(X, y, self.name, weights).score(programs).loss
         table, as_it_is = Evaluator(X), replace(self.loss, case_error="absolute")
         errors = (
-            Evaluator(np.nan_to_num([table.predict(program)[0], y], nan=np.inf).T, names=("p", "y"))
-            .predict(self.error)[0]
+            Evaluator(
+                np.nan_to_num([table.predict(program)[0], y], nan=np.inf).T, names=("p", "y")
+            ).predict(self.error)[0]
             for program in programs
         )
         return np.fmin([as_it_is.from_errors(each, weights) for each in errors], np.inf)

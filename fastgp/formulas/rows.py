@@ -31,7 +31,7 @@ class Rows(NamedTuple):
         order = rng.permutation(len(firsts))
         return cls(table[firsts, :-1], table[firsts, -1], summed.astype(np.float64)).take(order)
 
-    def take(self, index: np.ndarray) -> "Rows":
+    def take(self, index: np.ndarray | slice) -> "Rows":
         return Rows(self.X[index], self.y[index], self.weights[index] / self.weights[index].mean())
 
     @property
@@ -46,7 +46,9 @@ def box_of(problem: Regression) -> Floats:
     box = np.column_stack([X.min(axis=0), X.max(axis=0)]).astype(np.float64)
     sizes = np.append(np.abs(box).max(axis=1), np.abs(problem.y).max())
     for column in np.flatnonzero((sizes > LARGEST) | ((sizes > 0) & (sizes < 1 / LARGEST))):
-        name = f"column {(problem.names or range(len(box)))[column]!r}" if column < len(box) else "y"
+        name = (
+            f"column {(problem.names or range(len(box)))[column]!r}" if column < len(box) else "y"
+        )
         raise ValueError(
             f"{name} has values of size {sizes[column]:g}; give it units in which its largest is "
             f"from {1 / LARGEST:g} to {LARGEST:g}"

@@ -1,138 +1,113 @@
 """The regressor's search. A member is a formula without its outer scale and offset.
 
-Members survive unless several others are both smaller and better. A search that has stalled is
-put aside, and another starts.
+A member survives unless several others are both smaller and better. A search that has stalled is
+put aside, and another starts. Losses are totals on a sample of the rows.
 """
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from dataclasses import replace
 
 import numpy as np
 
 from fastgp.evaluation.matching import Interface
 from fastgp.evaluation.scoring import Scores
-from fastgp.formulas.algebra import scaled, simplified
-from fastgp.formulas.breeding import P, Nursery, pruned
-from fastgp.formulas.edits import Edits
+from fastgp.formulas.algebra import scaled
+from fastgp.formulas.breeding import FormulaBreeder
 from fastgp.formulas.rows import Rows
-from fastgp.formulas.selection import Judge, bounds_by_size, undominated
-from fastgp.formulas.tuning import Fitted, Tuner
-from fastgp.programs.identity import firsts_of, program_prints
-from fastgp.programs.program import Population, Program
-from fastgp.search.cohorts import Breeder, Brood, Cohort, Select
+from fastgp.formulas.selection import undominated
+from fastgp.problems.problem import HELD_OUT_SHARE
+from fastgp.programs.program import Population
+from fastgp.search.cohorts import Brood, Cohort
 from fastgp.search.loop import Loop
 from fastgp.search.records import Generation, StopReason
 from fastgp.search.settings import Settings
-from fastgp_kernels.bytecode import CONSTANT, Indices, Packed
 
+_ALL_ROWS_UP_TO, _MOST_SAMPLED = 1600, 4096
 _SAMPLE_LIFE = 10  # generations
-_AFTER_EXACT = 5  # generations, in which an exact formula can still shrink
-
-
-class FormulaBreeder(Breeder):
-    """Its children come with their constants fitted, and only if they may survive."""
-
-    def __init__(self, tuner: Tuner, edits: Edits, judge: Judge, rng: np.random.Generator) -> None:
-        self.tuner, self.edits, self.judge, self.rng = tuner, edits, judge, rng
-        self.starts = Population()
-
-    def express(self, genomes: Packed) -> Population:
-        return Population.from_bytecode(*genomes)
-
-    def lengths(self, cohort: Cohort) -> tuple[Indices, Indices]:
-        return cohort.sizes, cohort.sizes
-
-    def brood(self, programs: Population, bounds: Any = np.inf, iterations: int = 0) -> Brood:
-        count, tuner, judge = len(programs), self.tuner, self.judge
-        is_new = firsts_of(program_prints(programs)) == np.arange(count)
-        kept = is_new & judge.allows(programs)
-        fitted = tuner.fit(programs.part(kept), np.broadcast_to(bounds, count)[kept], iterations or P["IT"])
-        fitted = fitted.take(fitted.totals < np.inf)
-        programs, is_finite = tuner.tidied(fitted.programs)
-        kept = judge.trusts(fitted, is_finite)
-        programs, totals = programs.part(kept), np.maximum(fitted.totals[kept], judge.exact(tuner))
-        cohort = Cohort(programs.packed, totals, programs.sizes, programs.sizes)
-        return Brood(cohort, np.arange(len(programs)), programs, count)
-
-    def first(self, count: int) -> Brood:
-        columns = (f"x{column}" for column in range(len(self.tuner.box)))
-        return self.brood(Population(["1", *columns]) + self.starts, iterations=30)
-
-    def _drawn(self, sizes: Indices, count: int, power: float) -> Indices:
-        chances = (sizes + 4.0) ** -power
-        return self.rng.choice(len(sizes), count, p=chances / chances.sum())
-
-    def children(self, parents: Cohort, count: int, select: Select) -> Brood:
-        programs, tuner = self.express(parents.genomes), self.tuner
-        nursery = Nursery(programs, tuner, self.edits, self.rng)
-        chosen = np.unique(self._drawn(parents.sizes, P["GUIDED"], P["GP"]))
-        fitted = tuner.fit(programs.part(chosen), iterations=0)
-        children = (
-            nursery.blind(self._drawn(parents.sizes, P["BLIND"], P["BP"]))
-            + nursery.guided(chosen, fitted, self.judge.largest_body - parents.sizes[chosen])
-            + tuner.tidied(pruned(fitted, self.rng))[0]
-            + [simplified(program, self.edits.opcodes, True) for program in fitted.programs]
-        )
-        return self.brood(children, bounds_by_size(parents, P["K"], children.sizes))
+_PATIENCE, _GAIN = 20, 0.05  # a start is given up after so many generations with no such gain
+_AFTER_EXACT = 6  # generations in which an exact formula has not shrunk
 
 
 class FormulaSearch(Loop):
     breeder: FormulaBreeder
 
-    def __init__(
-        self,
-        rows: Rows,
-        breeder: FormulaBreeder,
-        settings: Settings,
-        max_evaluations: float,
-    ) -> None:
-        self._rows, self._left = rows, max_evaluations
-        super().__init__(Interface(rows.X.shape[1], None), len(rows.y), settings, breeder.rng, breeder)
-        self._sample_size = min(len(rows.y), int((P["ROWS"] * len(rows.y)) ** 0.5), 4096)
-        self._sample_size = len(rows.y) if self._sample_size > 0.8 * len(rows.y) else self._sample_size
-        self._put_aside = Population()
-        self._last_gain, self._merit, self._exact_since = 0, np.inf, np.inf
-        self.reached = None
+    def __init__(self, breeder: FormulaBreeder, settings: Settings, budget: float) -> None:
+        self._tuner, self._judge, self._budget = breeder.tuner, breeder.judge, budget
+        self._pool = rows = breeder.tuner.rows
+        # A target is checked on exact losses, which this loop does not have.
+        settings = replace(settings, stopping_criteria=None)
+        interface = Interface(rows.X.shape[1], None)
+        super().__init__(interface, len(rows.y), settings, breeder.rng, breeder)
+        if settings.early_stopping:
+            self._hold_out(rows)
+        count = len(self._pool.y)
+        self._sample_size = min(
+            count, max(_ALL_ROWS_UP_TO, math.isqrt(1024 * count)), _MOST_SAMPLED
+        )
+        self._put_aside = Population("1")
+        self._last_gain, self._merit, self._is_exact = 0, math.inf, False
+
+    def _hold_out(self, rows: Rows) -> None:
+        held = round(HELD_OUT_SHARE * len(rows.y))
+        if not held:
+            raise ValueError("early_stopping needs at least 3 different rows")
+        self._pool, unseen = rows.take(slice(held, None)), rows.take(slice(held))
+        self._tuner.aim_at(self._pool)
+        losses = self._tuner.objective.losses
+        self.validate = lambda program: float(losses(Population(program), *unseen)[0])
 
     def candidates(self) -> Population:
-        """The best of each size, of this start and the earlier ones."""
+        """The best of each size from this start and earlier ones, on the tuner's rows."""
         assert self.cohort
-        front = undominated(self.cohort, 1)
-        return self._put_aside + self.breeder.express(front.genomes)
+        present = self.breeder.express(undominated(self.cohort, 2).genomes)
+        refitted = self.breeder.brood(self._put_aside + present).cohort
+        return self.breeder.express(undominated(refitted, 1).genomes) + Population("1")
 
-    def _refitted(self, programs: Population) -> Brood:
-        return self.breeder.brood(programs + ["1"])
+    def lowest_error(self) -> float:
+        """An estimate of the best member's mean error."""
+        assert self.cohort
+        return float(self.cohort.losses.min()) / len(self._tuner.rows.y)
+
+    def _draw_sample(self) -> None:
+        index = self.rng.choice(len(self._pool.y), self._sample_size, replace=False)
+        self._tuner.aim_at(self._pool.take(index))
+        if self.cohort:
+            self.cohort = self.breeder.brood(self.population() + Population("1")).cohort
 
     def breed(self) -> Brood:
-        if self.generation % _SAMPLE_LIFE == 0 and self._sample_size < self.rows:
-            index = self.rng.choice(self.rows, self._sample_size, replace=False)
-            self.breeder.tuner.aim_at(self._rows.take(index))
-            if self.cohort:
-                self.cohort = self._refitted(self.population()).cohort
-        if self.cohort and self.generation - self._last_gain > P["PAT"]:
-            front = undominated(self._refitted(self.candidates()).cohort, 2)
-            self._put_aside, self.cohort = self.breeder.express(front.genomes), None
-            self._last_gain, self._merit = self.generation, np.inf
+        is_due = self.generation % _SAMPLE_LIFE == 0 and self._sample_size < len(self._pool.y)
+        if is_due:
+            self._draw_sample()
         if self.cohort is None:
+            return self.breeder.first(0)
+        if self.generation - self._last_gain > _PATIENCE:
+            self._put_aside, self._merit = self.candidates(), math.inf
             return self.breeder.first(0)
         return self.breeder.children(self.cohort, 0, self.select).after(self.cohort)
 
     def score(self, brood: Brood) -> Scores:
-        """Its totals are those on the sample."""
-        count, self._left = len(brood.fresh), self._left - brood.evaluations
+        count, self._budget = len(brood.fresh), self._budget - brood.evaluations
         cases = np.full(count, self._sample_size)
         return Scores(brood.cohort.losses[brood.fresh], cases, np.zeros(count, np.bool_))
 
     def survivors(self, cohort: Cohort) -> Cohort:
-        cohort, judge, tuner = undominated(cohort, P["K"]), self.breeder.judge, self.breeder.tuner
-        merits = judge.merits(cohort.losses / len(tuner.rows.y), cohort.sizes)
-        if merits.min() < self._merit - P["GAIN"]:
+        cohort = undominated(cohort)
+        merits = self._judge.merits(cohort.losses / len(self._tuner.rows.y), cohort.sizes)
+        self._is_exact = cohort.losses.min() <= self._judge.exact_total
+        if merits.min() < self._merit - _GAIN * (not self._is_exact):
             self._last_gain, self._merit = self.generation, merits.min()
-        if cohort.losses.min() <= judge.exact(tuner):
-            self._exact_since = min(self._exact_since, self.generation)
+        if self.validate:
+            best = self._tuner.fit(self.breeder.express(cohort.genomes).part([merits.argmin()]))
+            (self.best,) = map(scaled, best.programs, *best.lines())
         return cohort
 
     def done(self, record: Generation) -> StopReason | None:
-        if self.generation > self._exact_since + _AFTER_EXACT:
-            return "stopping_criteria"
-        return "generations" if self._left <= 0 else super().done(record)
+        if self._is_exact and self.generation - self._last_gain > _AFTER_EXACT:
+            if self._sample_size < len(self._pool.y):  # it must hold on the other rows too
+                self._sample_size, self._last_gain = len(self._pool.y), self.generation
+                self._draw_sample()
+                assert self.cohort
+                self.cohort = self.survivors(self.cohort)
+            if self._is_exact:
+                return "exact_fit"
+        return "max_evaluations" if self._budget <= 0 else super().done(record)

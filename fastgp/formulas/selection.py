@@ -1,14 +1,10 @@
 """Which formulas are allowed, which survive, and which is the best for its size."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
 from fastgp.evaluation.evaluator import Evaluator
-from fastgp.formulas.breeding import P
-from fastgp.formulas.objective import Objective
-from fastgp.formulas.rows import Rows
+from fastgp.formulas.settings import FormulaSettings
 from fastgp.formulas.tuning import Fitted, Tuner
 from fastgp.programs import packing
 from fastgp.programs.program import Population
@@ -21,9 +17,13 @@ _ARITHMETIC = ("add", "sub", "mul", "div", "pdiv", "neg", "square")
 _PROBES, _REACH = 256, 10  # a prediction is sane within so many ranges of the target
 _EXACT = 1e-10  # of the target's spread, as the size of a residual
 _SCALING_NODES = 4
+_RIVALS = 3
+# A node must explain more than the best of many would by chance: the squares of so many rows,
+# and at least this share.
+_PRICE, _LEAST_PRICE = 3.0, 3e-4
 
 
-def undominated(cohort: Cohort, rivals: int) -> Cohort:
+def undominated(cohort: Cohort, rivals: int = _RIVALS) -> Cohort:
     """The members for which fewer than `rivals` others are better, and no larger."""
     order = np.lexsort((cohort.losses, cohort.sizes))
     losses = cohort.losses[order]
@@ -33,61 +33,58 @@ def undominated(cohort: Cohort, rivals: int) -> Cohort:
     return cohort.take(order[is_distinct & (beaten_by < rivals)])
 
 
-def bounds_by_size(cohort: Cohort, rivals: int, sizes: Indices) -> Floats:
+def bounds_by_size(cohort: Cohort, sizes: Indices) -> Floats:
     """The loss that a newcomer of each size must beat."""
     every = np.arange(sizes.max(initial=0) + 1)[:, None]
     losses = np.where(cohort.sizes <= every, cohort.losses, np.inf)
-    losses = np.pad(losses, ((0, 0), (0, rivals)), constant_values=np.inf)
-    bounds: Floats = np.partition(losses, rivals - 1)[sizes, rivals - 1]
+    losses = np.pad(losses, ((0, 0), (0, _RIVALS)), constant_values=np.inf)
+    bounds: Floats = np.partition(losses, _RIVALS - 1)[sizes, _RIVALS - 1]
     return bounds
 
 
 class Judge:
-    def __init__(
-        self,
-        rows: Rows,
-        box: Floats,
-        objective: Objective,
-        max_size: int,
-        max_nesting: int,
-        allow_poles: bool,
-        rng: np.random.Generator,
-    ) -> None:
-        self.objective, self.max_size = objective, max_size
-        self._max_nesting, self._allow_poles = max_nesting, allow_poles
-        # A small limit must not shut out the formulas that need no scaling.
-        self.largest_body = max_size - _SCALING_NODES * (max_size > 20)
+    def __init__(self, tuner: Tuner, settings: FormulaSettings, rng: np.random.Generator) -> None:
+        self._tuner, self._settings, rows = tuner, settings, tuner.rows
+        self._count = rows.effective_count
+        # A small limit must not shut out the formulas that need no scaling. With more nodes than
+        # rows, a formula could pass through them all.
+        largest = settings.max_size - _SCALING_NODES * (settings.max_size > 20)
+        self.largest_body = min(largest, len(rows.y))
         # Mostly each column's own values in new combinations, and else anywhere in the box.
-        mixed = np.take_along_axis(rows.X, rng.integers(len(rows.y), size=(_PROBES, len(box))), 0)
-        mixed[::4] = rng.uniform(*box.T, mixed[::4].shape)
-        self._probes = Evaluator(mixed)
-        self._middle, self._reach = np.median(rows.y), _REACH * np.ptp(rows.y)
-        self._price = max(P["KAPPA"] / rows.effective_count, P["FLOOR"])
-        size = max(_EXACT * rows.y.std(), 1e-14 * np.abs(rows.y).max(), 1e-150)
-        self._exact = objective.error_of(size, self._middle)
+        drawn = rng.integers(len(rows.y), size=(_PROBES, len(tuner.box)))
+        probes = np.take_along_axis(rows.X, drawn, axis=0)
+        probes[::4] = rng.uniform(tuner.box[:, 0], tuner.box[:, 1], probes[::4].shape)
+        self._probes, self._middle = Evaluator(probes), float(np.median(rows.y))
+        self._reach = _REACH * np.ptp(rows.y) + 1e-9 * abs(self._middle)
+        residual = max(_EXACT * rows.y.std(), 1e-14 * np.abs(rows.y).max(), 1e-150)
+        self.exact_error = tuner.objective.error_of(residual, self._middle)
 
-    def exact(self, tuner: Tuner) -> float:
-        """The total below which a fit counts as exact."""
-        return self._exact * len(tuner.rows.y)
+    @property
+    def exact_total(self) -> float:
+        """A fit with no more, on the tuner's rows, counts as exact."""
+        return self.exact_error * len(self._tuner.rows.y)
 
-    def allows(self, programs: Population, largest: int | None = None) -> NDArray[np.bool_]:
+    def allows(self, programs: Population) -> NDArray[np.bool_]:
         arities = registry.definitions.arities
         nests = np.sign(arities)
         nests[[registry[name].opcode for name in _ARITHMETIC]] = 0
         heights = packing.measure(programs.packed.opcodes, arities, nests).heights
-        is_shallow = heights[programs.packed.offsets[1:] - 1] <= self._max_nesting
-        return is_shallow & (programs.sizes <= (largest or self.largest_body))
+        is_shallow = heights[programs.packed.offsets[1:] - 1] <= self._settings.max_nesting
+        return is_shallow & (programs.sizes <= self.largest_body)
 
     @np.errstate(all="ignore")
     def trusts(self, fitted: Fitted, is_finite: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Whether each has no pole in the box, and stays near the target's range on new rows."""
-        if self._allow_poles:
+        if self._settings.allow_poles:
             return np.ones(len(is_finite), np.bool_)
         scales, offsets = (part[:, None] for part in fitted.lines())
         gaps = np.abs(scales * self._probes.predict(fitted.programs) + offsets - self._middle)
-        is_sane = (gaps <= self._reach + 1e-9 * abs(self._middle)).all(axis=1)
-        return is_finite & (is_sane | (fitted.programs.sizes < 4) | (fitted.totals < 1e6 * self._exact))
+        is_sane = (gaps <= self._reach).all(axis=1) | (fitted.programs.sizes == 1)
+        trusted: NDArray[np.bool_] = is_finite & (is_sane | (fitted.totals <= self.exact_total))
+        return trusted
 
     def merits(self, mean_errors: Floats, sizes: Indices) -> Floats:
-        """Lower is better. A node must explain more than the best of many would by chance."""
-        return self.objective.deviance(np.maximum(mean_errors, self._exact)) + self._price * sizes
+        """Lower is better. Nodes cost more as their constants use up the rows."""
+        prices = np.maximum(_PRICE / np.maximum(self._count - sizes / 2, 1), _LEAST_PRICE)
+        errors = np.maximum(mean_errors, self.exact_error)
+        return self._tuner.objective.deviance(errors) + prices * sizes

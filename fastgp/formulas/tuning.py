@@ -16,9 +16,9 @@ from fastgp.programs import packing
 from fastgp.programs.program import Population
 from fastgp.programs.registry import registry
 from fastgp_kernels import fitting, gradients, intervals
-from fastgp_kernels.bytecode import CONSTANT, FIRST_COMPOSITE, Floats, Indices, Packed
+from fastgp_kernels.bytecode import CONSTANT, Floats, Indices, Packed
 from fastgp_kernels.execution import Blocks
-from fastgp_kernels.graphs import Bench
+from fastgp_kernels.graphs import Bench, Calculus
 from fastgp_kernels.interpreter import interpreter
 from fastgp_kernels.machines import SCALAR
 
@@ -43,6 +43,30 @@ class Fitted(NamedTuple):
         yield from (scales, offsets - scales * centres)
 
 
+def _new_bench(nodes: int, calculus: Calculus) -> Bench:
+    """For programs of up to so many nodes, with composites written out."""
+    bodies = np.diff(calculus.definitions.bodies.offsets)
+    # A node needs up to three rules, and a program the two composites of its loss.
+    rules, loss = 3 * int(bodies[calculus.spans].max()), int(bodies[-2:].sum())
+    written = 40 * nodes + 64
+    space = new_workspace(written + rules * nodes + loss, 8 * nodes + rules + loss + 64, 0)
+    return Bench(
+        np.empty(nodes, np.int64),
+        np.empty(nodes),
+        np.empty((nodes, 3), np.int64),
+        np.empty(nodes, np.int64),
+        np.empty((2, nodes), np.int64),
+        packing.empty(written, 1),
+        np.zeros(2, np.int64),
+        space.entries,
+        np.zeros(2 * len(space.code), np.int64),
+        space.stack,
+        space.tally,
+        aligned_empty(2 * nodes * fitting.STRIDE_ROWS, float).reshape(2 * nodes, -1),
+        np.zeros((4, nodes | 1, nodes | 1)),
+    )
+
+
 class Tuner:
     def __init__(self, rows: Rows, box: Floats, objective: Objective, threads: int) -> None:
         self.box, self.objective, self._threads = box, objective, threads
@@ -62,26 +86,7 @@ class Tuner:
         nodes = int(np.diff(programs.needs.inlined_offsets).max(initial=1))
         bench: Bench | None = getattr(self._benches, "bench", None)
         if bench is None or len(bench.opcodes) < nodes:
-            nodes, bodies = 2 * nodes + 16, np.diff(self._calculus.definitions.bodies.offsets)
-            rules = self._calculus.spans.max(), len(registry.definitions.arities)
-            per_node = 32 + 3 * int(bodies[max(rules[1], FIRST_COMPOSITE) : rules[0] + 1].max(initial=200))
-            written, extra = 40 * nodes + 64, int(bodies[-2:].sum())
-            space = new_workspace(2 * (per_node * nodes + extra), 8 * nodes + per_node + extra, 0)
-            bench = self._benches.bench = Bench(
-                np.empty(nodes, np.int64),
-                np.empty(nodes),
-                np.empty((nodes, 3), np.int64),
-                np.empty(nodes, np.int64),
-                np.empty((2, nodes), np.int64),
-                packing.empty(written, 1),
-                np.zeros(2, np.int64),
-                space.entries,
-                np.zeros_like(space.code),
-                space.stack,
-                space.tally,
-                aligned_empty(2 * nodes * fitting.STRIDE_ROWS, float).reshape(2 * nodes, -1),
-                np.zeros((4, nodes | 1, nodes | 1)),
-            )
+            bench = self._benches.bench = _new_bench(2 * nodes + 16, self._calculus)
         return bench
 
     def fit(
@@ -96,7 +101,9 @@ class Tuner:
         """Constants move unless `free` says otherwise. With `scaled`, each output is scaled too."""
         (opcodes, operands, offsets), count = programs.packed, len(programs)
         wanted = (opcodes == CONSTANT if free is None else free).astype(np.int64)
-        task = fitting.Task(wanted, np.full(count, bounds), scaled, iterations, tolerance, self._mean)
+        task = fitting.Task(
+            wanted, np.full(count, bounds), scaled, iterations, tolerance, self._mean
+        )
         fits = fitting.Fits(
             np.empty(count),
             operands.copy(),
@@ -107,15 +114,17 @@ class Tuner:
         arguments = self.table.describe(), self._calculus, self._objective, task, fits
         work = 30 * self.table.rows  # derivatives, sums and steps cost about so many evaluations
         run_kernel(fitting.fit, programs, work, self._threads, arguments, workspace=self._bench)
-        tuned = Population.unchecked(packing.frozen(Packed(opcodes, fits.operands, offsets)), programs.needs)
+        tuned = Population.unchecked(
+            packing.frozen(Packed(opcodes, fits.operands, offsets)), programs.needs
+        )
         fits.variances.flags.writeable = False
         return Fitted(tuned, fits.totals, fits.scalings, fits.variances, fits.rows)
 
     def columns(self, fitted: Fitted, program: int, wanted: Indices) -> Floats:
         """The derivatives by offset, by scale and by each wanted node, and then the residual."""
         packed, bench = fitted.programs.packed, self._bench(fitted.programs)
-        count = np.count_nonzero(wanted[packed.offsets[program] : packed.offsets[program + 1]])
-        out = np.empty((count + 4, self.table.rows))
+        out = np.empty((np.count_nonzero(wanted) + 4, self.table.rows))
+        wanted = np.append(np.zeros(packed.offsets[program], np.int64), wanted)
         scaling, blocks = fitted.scalings[program], self.table.describe()
         fitting.linearise(
             packed, program, wanted, scaling, bench, blocks, self._calculus, self._objective, out
@@ -126,8 +135,11 @@ class Tuner:
         return predict_into(np.empty((len(programs), self.table.rows)), programs, self.table, 1)
 
     def spans(self, programs: Population) -> tuple[Floats, NDArray[np.bool_]]:
-        """Nodes x (lowest, highest) over the box, and whether each program is finite all over it."""
-        spans, is_finite = np.empty((len(programs.packed.opcodes), 2)), np.empty(len(programs), bool)
+        """Nodes x (lowest, highest) over the box, and whether each program is finite on it."""
+        spans, is_finite = (
+            np.empty((len(programs.packed.opcodes), 2)),
+            np.empty(len(programs), bool),
+        )
         scalar = Blocks(interpreter(SCALAR).address, 0, 0, 1, 1, 1)
         arguments = self.box, self._calculus, self._bench(programs), scalar, spans, is_finite
         intervals.find_spans(programs.packed, *arguments)
@@ -138,5 +150,4 @@ class Tuner:
         spans, is_finite = self.spans(programs)
         out, starts = packing.empty(len(spans), len(programs)), np.zeros(len(spans) + 2, np.int64)
         intervals.tidy(programs.packed, registry.definitions.arities, spans, starts, out)
-        end = out.offsets[-1]
-        return Population.from_bytecode(out.opcodes[:end], out.operands[:end], out.offsets), is_finite
+        return Population.from_bytecode(*packing.trimmed(out)), is_finite

@@ -12,6 +12,12 @@ def empty(nodes: int, programs: int) -> Packed:
     return Packed(np.empty(nodes, np.int32), np.empty(nodes), np.zeros(programs + 1, np.int64))
 
 
+def trimmed(packed: Packed) -> Packed:
+    """Without the room that a kernel did not use."""
+    opcodes, operands, offsets = packed
+    return Packed(opcodes[: offsets[-1]], operands[: offsets[-1]], offsets)
+
+
 def frozen(packed: Packed) -> Packed:
     """Read-only, like validated bytecode. numba would compile again for writable arrays."""
     for array in packed:

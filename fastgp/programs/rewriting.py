@@ -8,7 +8,6 @@ import numpy as np
 
 from fastgp.extras import require
 from fastgp.programs.names import name_of
-from fastgp.programs.printing import to_text
 from fastgp.programs.program import Population, Program, parse
 from fastgp.programs.registry import Primitive, registry
 from fastgp_kernels.bytecode import CONSTANT, FIRST_PRIMITIVE, VARIABLE
@@ -64,10 +63,18 @@ def to_sympy(program: Program) -> Any:
     import sympy
 
     def core(entry: Any, *arguments: Any) -> Any:
-        return entry.sympy(sympy, *arguments) if entry.sympy else getattr(sympy, entry.name)(*arguments)
+        return (
+            entry.sympy(sympy, *arguments)
+            if entry.sympy
+            else getattr(sympy, entry.name)(*arguments)
+        )
 
     def number(value: float) -> Any:
-        return sympy.Integer(value) if value.is_integer() and abs(value) < 1e9 else sympy.Float(repr(value))
+        return (
+            sympy.Integer(value)
+            if value.is_integer() and abs(value) < 1e9
+            else sympy.Float(repr(value))
+        )
 
     columns = range(Population(program).needs.columns)
     symbols = [sympy.Symbol(name_of(column, program.names)) for column in columns]
@@ -93,7 +100,9 @@ def to_graphviz(program: Program) -> str:
 
     def node(label: str, *children: int) -> int:
         text, number = label.replace("\\", "\\\\").replace('"', '\\"'), len(lines)
-        lines.append(f'{number} [label="{text}"];' + "".join(f" {number} -> {c};" for c in children))
+        lines.append(
+            f'{number} [label="{text}"];' + "".join(f" {number} -> {c};" for c in children)
+        )
         return number
 
     def leaf(opcode: int, operand: float) -> int:

@@ -6,7 +6,14 @@ from typing import Literal, TypeAlias
 from fastgp.programs.program import Population, Program
 
 StopReason: TypeAlias = Literal[
-    "generations", "stopping_criteria", "max_time", "early_stopping", "callback", "interrupted"
+    "generations",
+    "max_evaluations",
+    "exact_fit",
+    "stopping_criteria",
+    "max_time",
+    "early_stopping",
+    "callback",
+    "interrupted",
 ]
 
 

@@ -29,7 +29,11 @@ def linearly_scaled(fitness: Floats) -> Floats:
     return scaled
 
 
-def roulette(losses: Floats, rng: np.random.Generator, count: int) -> Indices:
-    wheel = linearly_scaled(fitness_of(losses)).cumsum()
+def spin(wheel: Floats, rng: np.random.Generator, count: int) -> Indices:
+    """`wheel` has the running total of the chances."""
     chosen: Indices = wheel[:-1].searchsorted(wheel[-1] * rng.random(count), side="right")
     return chosen
+
+
+def roulette(losses: Floats, rng: np.random.Generator, count: int) -> Indices:
+    return spin(linearly_scaled(fitness_of(losses)).cumsum(), rng, count)

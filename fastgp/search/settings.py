@@ -78,22 +78,22 @@ class Settings:
         return cls(**keywords)
 
     def __post_init__(self) -> None:
-        self._check("population_size", Integral, 2)
+        check_number(self, "population_size", Integral, 2)
         for name in ("generations", "tournament_size"):
-            self._check(name, Integral, 1)
+            check_number(self, name, Integral, 1)
         for name in ("max_depth", "mutation_depth"):
-            self._check(name, Integral, 0, optional=True)
-        self._check("elites", Integral, 0)
+            check_number(self, name, Integral, 0, optional=True)
+        check_number(self, "elites", Integral, 0)
         if self.elites >= self.population_size:
             raise ValueError(f"population_size must be more than the {self.elites} elites")
         for name in ("max_size", "early_stopping"):
-            self._check(name, Integral, 1, optional=True)
+            check_number(self, name, Integral, 1, optional=True)
         for field in fields(self):
             if field.name.startswith("p_"):
-                self._check(field.name, Real, 0, 1, optional=field.name == "p_function")
-        self._check("parsimony_coefficient", Real, 0)
-        self._check("stopping_criteria", Real, 0, optional=True)
-        self._check("max_time", Real, 0, optional=True)
+                check_number(self, field.name, Real, 0, 1, optional=field.name == "p_function")
+        check_number(self, "parsimony_coefficient", Real, 0)
+        check_number(self, "stopping_criteria", Real, 0, optional=True)
+        check_number(self, "max_time", Real, 0, optional=True)
         self._check_range("init_depth", Integral, 0)
         if self.const_range is not None:
             self._check_range("const_range", Real, -math.inf)
@@ -109,8 +109,8 @@ class Settings:
         if self.grammar is None:
             raise ValueError('genome="codons" needs a grammar')
         self._check_range("init_codons", Integral, 0)
-        self._check("max_codons", Integral, self.init_codons[1], 10**6)
-        self._check("max_wraps", Integral, 0, 1000)
+        check_number(self, "max_codons", Integral, self.init_codons[1], 10**6)
+        check_number(self, "max_wraps", Integral, 0, 1000)
 
     def _check_trees(self) -> None:
         if self.init_method == RANDOM_CODONS:
@@ -129,21 +129,27 @@ class Settings:
                 f"up to at most 1, but they are {', '.join(map(str, shares))}"
             )
 
-    def _check(
-        self, name: str, kind: type, low: float, high: float = math.inf, optional: bool = False
-    ) -> None:
-        value: Any = getattr(self, name)
-        if (optional and value is None) or _within(value, kind, low, high):
-            return
-        span = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
-        noun = "whole number" if kind is Integral else "number"
-        raise ValueError(f"{name} must be a {noun} {span}, not {value!r}")
-
     def _check_range(self, name: str, kind: type, low: float) -> None:
         match getattr(self, name):
             case [a, b] if _within(a, kind, low) and _within(b, kind, a) and math.isfinite(b - a):
                 return
         raise ValueError(f"{name} must be a pair (lowest, highest), not {getattr(self, name)!r}")
+
+
+def check_number(
+    settings: object,
+    name: str,
+    kind: type,
+    low: float,
+    high: float = math.inf,
+    optional: bool = False,
+) -> None:
+    value: Any = getattr(settings, name)
+    if (optional and value is None) or _within(value, kind, low, high):
+        return
+    span = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
+    noun = "whole number" if kind is Integral else "number"
+    raise ValueError(f"{name} must be a {noun} {span}, not {value!r}")
 
 
 def _within(value: Any, kind: Any, low: float, high: float = math.inf) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgp.programs.program import Population, Program
+from fastgp.programs.program import Population
 from fastgp.programs.rewriting import fold
 from fastgp_kernels.bytecode import CONSTANT, VARIABLE
 from fastgp_kernels.primitives import PRIMITIVES

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
 
 from fastgp.messages import unknown
 from fastgp.tables import sources
+from fastgp.tables.indicators import Categories, with_indicators
 from fastgp_kernels.bytecode import Floats
 
 # A cell's value if the decimal mark is a point, and if it is a comma. The other mark can only
@@ -65,12 +67,16 @@ class Table:
         cell = self._cell(name)
         return self._any(f"isfinite(coalesce(with_point({cell}), with_comma({cell})))")
 
-    def numbers(self, names: Sequence[str]) -> Floats:
-        """These columns as rows x columns, with NaN for an empty cell."""
-        values = np.empty((self.rows, len(names)), order="F")
-        for index, name in enumerate(names):
-            values[:, index] = self._column(self.name(name))
-        return values
+    def numbers(self, names: Sequence[str], categories: Categories | None = None) -> Floats:
+        """These columns or indicators as rows x columns, with NaN for an empty cell."""
+        columns = with_indicators(
+            names, categories or {}, lambda name: self._column(self.name(name)), self.texts
+        )
+        return np.array(columns, np.float64).reshape(len(names), self.rows).T
+
+    def texts(self, name: str) -> Any:
+        cell = self._cell(self.name(name))
+        return self._fetch(f"if(is_missing({cell}), '', {cell}::VARCHAR)").data
 
     def _cell(self, name: str) -> str:
         if self._header.count(name) > 1:

@@ -3,7 +3,6 @@
 import math
 from typing import Any, NamedTuple
 
-from fastgp_kernels import bytecode as bc
 from fastgp_kernels.bytecode import Floats, Indices, Packed
 from fastgp_kernels.execution import Blocks, address
 from fastgp_kernels.gradients import (
@@ -22,7 +21,7 @@ from fastgp_kernels.gradients import (
     set_parameters,
 )
 from fastgp_kernels.graphs import NOTHING, Bench, Calculus
-from fastgp_kernels.jit import helper, intrinsic, kernel
+from fastgp_kernels.jit import helper, kernel
 from fastgp_kernels.least_squares import PANEL, add_products, factorise, solve, variance
 from fastgp_kernels.machines import FLOAT64
 
@@ -57,7 +56,12 @@ def fit(
 ) -> None:  # fmt: skip
     stride, is_squared = STRIDE_ROWS // blocks.block_rows, objective.error == NOTHING
     free = 0 if task.is_scaled else FIRST_WANTED
-    columns, products, kept, factor = bench.columns, bench.squares[0], bench.squares[1], bench.squares[2]
+    columns, products, kept, factor = (
+        bench.columns,
+        bench.squares[0],
+        bench.squares[1],
+        bench.squares[2],
+    )
     trial, best, step = bench.squares[3, 0], bench.squares[3, 1], bench.squares[3, 2]
     for program in range(first, end):
         last, code_end = prepare_gradient(

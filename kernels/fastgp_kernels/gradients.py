@@ -122,7 +122,11 @@ def prepare_gradient(
         opcode = bench.opcodes[node]
         arguments = bench.arguments[node, : arities[opcode]]
         for position in range(len(arguments) if adjoints[node] != NOTHING else 0):
-            child, slope, place = arguments[position], calculus.slopes[opcode, position], adjoints[node]
+            child, slope, place = (
+                arguments[position],
+                calculus.slopes[opcode, position],
+                adjoints[node],
+            )
             if slope == NOTHING or not is_needed[child]:
                 continue
             if slope != SAME:

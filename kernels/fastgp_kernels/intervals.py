@@ -43,7 +43,9 @@ def find_spans(
             if arities[opcode]:
                 apply(bench, calculus.spans[opcode, end], 2 * arities[opcode])
             else:
-                leaf(bench, bc.CONSTANT, box[int(operand), end] if opcode == bc.VARIABLE else operand)
+                leaf(
+                    bench, bc.CONSTANT, box[int(operand), end] if opcode == bc.VARIABLE else operand
+                )
             pick(bench, place)
             assign(bench, place * bench.columns.strides[0] // BLOCK_BYTES)
         lower_written(bench, calculus.definitions)

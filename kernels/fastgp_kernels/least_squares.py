@@ -59,7 +59,7 @@ def add_products(columns: Floats, count: int, rows: int, products: Floats) -> No
 def factorise(
     products: Floats, first: int, end: int, residual: int, damping: float, factor: Floats
 ) -> float:
-    """Cholesky's method on the columns from `first` to `end`. Returns the squares that they explain.
+    """Cholesky's method on the columns from `first` to `end`. Returns the squares explained.
 
     The diagonal holds reciprocals. The first two columns, which are linear, are not damped.
     """

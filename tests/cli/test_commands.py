@@ -11,6 +11,7 @@ import fastgp
 from tests.real_tables import DATA
 
 QUICK = ["--population-size", "200", "--generations", "5"]
+BRIEF = ["--max-evaluations", "3000"]
 
 
 @pytest.fixture
@@ -23,12 +24,12 @@ def data(tmp_path, monkeypatch):
 
 
 def test_fit_then_predict(command, data):
-    status, out, _ = command("fit", data, "--target", "y", "-o", "model.json", "--json", *QUICK)
+    status, out, _ = command("fit", data, "--target", "y", "-o", "model.json", "--json", *BRIEF)
     fit = json.loads(out)
     assert (status, fit["formula"], fit["size"]) == (0, "2*`Age (day)` + 3", 5)
     assert (fit["rows"], fit["held_out_rows"], fit["incomplete_rows"]) == (38, 10, 2)
     assert (fit["loss"], fit["held_out_loss"], fit["held_out_r2"]) == (0, 0, 1)
-    assert fit["columns_without_numbers"] == ["name"]
+    assert fit["columns_left_out"] == ["name"]
     assert fastgp.load("model.json").formula_ == fit["formula"]
 
     header, *rows = csv.reader(command("predict", "model.json", data)[1].splitlines())
@@ -37,13 +38,27 @@ def test_fit_then_predict(command, data):
 
 
 def test_fit_reports_in_words(command, data):
-    out = command("fit", data, "--target", "Y", "--exclude", "other", *QUICK)[1]
-    assert out.startswith("y = 2*`Age (day)` + 3\n")
+    out = command("fit", data, "--target", "Y", "--exclude", "other", *BRIEF)[1]
+    assert "\ny = 2*`Age (day)` + 3\n" in out
     assert "Rows left out for an empty cell: 1." in out
 
 
+def test_a_text_column_as_indicators(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    metals = ["steel", "Brass", "brass ", ""]
+    rows = [f"{metals[i % 4]},{i},{i + 10 * (i % 4 in (1, 2))}" for i in range(60)]
+    (tmp_path / "parts.csv").write_text("\n".join(["metal,$x^,y", *rows]))
+    out = command("fit", "parts.csv", "--target", "y", "-o", "m.json", "--plot", "p.png")[1]
+    assert "y = `$x^` + 10*`metal=Brass`\n" in out or "y = 10*`metal=Brass` + `$x^`\n" in out
+    assert (tmp_path / "p.png").read_bytes()[1:4] == b"PNG"
+    (tmp_path / "new.csv").write_text("$x^,metal\n1,BRASS\n2,steel")
+    assert command("predict", "m.json", "new.csv")[1].split() == ["prediction", "11.0", "2.0"]
+    (tmp_path / "new.csv").write_text("$x^,metal\n1,bras")
+    assert "unknown value 'bras'" in command("predict", "m.json", "new.csv")[2]
+
+
 def test_chosen_columns_and_no_holdout(command, data):
-    options = ["--columns", "other", "--holdout", "0", "--json", *QUICK]
+    options = ["--columns", "other", "--holdout", "0", "--json", *BRIEF]
     fit = json.loads(command("fit", data, "--target", "y", *options)[1])
     assert (fit["columns"], fit["rows"], fit["held_out_r2"]) == (["other"], 49, None)
 
@@ -89,7 +104,7 @@ def test_speed(command):
         ("fit data.csv --target name", "column 'name' has 'row 0' in data row 1"),
         ("fit data.csv --target y --columns y", "cannot also be an input"),
         ("fit data.csv --target y --holdout 1", "held-out share"),
-        ("fit data.csv --target y --generations 0", "generations must be"),
+        ("fit data.csv --target y --max-size 0", "max_size must be"),
         ("fit data.csv --target y -o data.csv", "overwrite the table"),
         ("fit data.csv --target y -o nowhere/model.json", "folder that exists"),
         ("fit missing.csv --target y", "No such file"),
@@ -110,11 +125,11 @@ def test_errors_are_short(command, data, arguments, message):
 
 
 def test_ctrl_c_keeps_the_formula(tmp_path):
-    arguments = ["fit", DATA / "power_plant.csv", "--target", "EP", "--generations", "1000000"]
+    arguments = ["fit", DATA / "power_plant.csv", "--target", "EP", "--max-evaluations", "1e9"]
     arguments += ["--json", "-o", tmp_path / "model.json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-m", "fastgp", *arguments], **pipes) as process:
-        next(line for line in process.stderr if "generation/s" in line and "?" not in line)
+        next(line for line in process.stderr if "formula/s" in line and "?" not in line)
         process.send_signal(signal.SIGINT)
         fit = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, fit["stop_reason"]) == (0, "interrupted")

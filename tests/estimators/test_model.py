@@ -11,8 +11,13 @@ VERSION_1 = {
     "format": "fastgp-model",
     "version": 1,
     "target": "strength",
-    "columns": ["water", "Age (day)"],
+    "columns": ["water", "Age (day)", "mix=wet"],
+    "categories": {"mix": ["dry", "wet"]},
     "formula": "stored_half(`Age (day)`) - 0.25*water",
+    "front": [
+        {"formula": "7*`mix=wet`", "loss": 2.5},
+        {"formula": "stored_half(`Age (day)`) - 0.25*water", "loss": 1.5},
+    ],
     "primitives": [{"name": "stored_half", "formula": "a/2", "arguments": ["a"]}],
 }
 
@@ -20,7 +25,8 @@ VERSION_1 = {
 def test_version_1_loads_and_is_what_is_saved(tmp_path):
     (tmp_path / "old.json").write_text(json.dumps(VERSION_1))
     model = fastgp.load(tmp_path / "old.json")
-    assert model.predict([[4, 10]]).tolist() == [4]
+    assert model.predict([[4, 10, 1]]).tolist() == [4]
+    assert model.predict(pd.DataFrame({"mix": ["Wet", "dry", None]}), 0).tolist() == [7, 0, 0]
     assert model.predict(
         pd.DataFrame({"Age (day)": [10], "water": [4], "note": ["x"]})
     ).tolist() == [4]
@@ -53,7 +59,7 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
     [
         ('{"format": "fastgp-mo', "not valid JSON"),
         ("[]", "not a fastgp model"),
-        ('{"format": "fastgp-model", "version": 1}', "has no 'formula'"),
+        ('{"format": "fastgp-model", "version": 1}', "has no 'front'"),
         (json.dumps(VERSION_1 | {"version": 2}), "version 2"),
         (json.dumps(VERSION_1 | {"formula": "__import__('os')"}), "unknown function"),
         (json.dumps(VERSION_1 | {"formula": 3}), "cannot load"),
