@@ -54,6 +54,7 @@ class _Algebra:
     def __init__(self, allowed: Collection[int]) -> None:
         self._allowed = allowed
         self._inside: dict[Nodes, Sum] = {}  # the argument of each function's factor
+        self._sums: dict[Nodes, Sum] = {}  # the factors that are sums
 
     def nodes(self, total: Sum) -> Nodes:
         parts = sorted(total.items(), key=lambda part: not part[0])
@@ -77,6 +78,10 @@ class _Algebra:
             root = self._product(tuple((nodes, sign * power) for nodes, power in halves), 1)
             square = root + (_SQUARE if _SQUARE[0][0] in self._allowed else root + _MUL)
             (above if sign > 0 else below).append(square)
+        for side in (above, below):  # -(a - b) is b - a
+            for place, nodes in enumerate(side):
+                if weight < 0 and min(self._sums.get(nodes, {(): 0}).values()) < 0:
+                    side[place], weight = self.nodes(_times(self._sums[nodes], -1)), -weight
         if abs(weight - 1) > _ROUNDING or not above:
             above.insert(0, _number(weight))
         return _multiplied(above) + (_multiplied(below) + _DIV if below else ())
@@ -87,7 +92,8 @@ class _Algebra:
             term, weight = next(iter(total.items()), ((), 0.0))
             return weight, term
         size, unit = self.unit(total)
-        return size, ((self.nodes(unit), 1),)
+        self._sums[nodes := self.nodes(unit)] = unit
+        return size, ((nodes, 1),)
 
     def unit(self, total: Sum) -> tuple[float, Sum]:
         weights = [weight for term, weight in total.items() if term]

@@ -138,7 +138,7 @@ class _Finder:
         tuner.aim_at(self._rows)
         formulas = self._polisher.polished(self._search.candidates())
         is_finite = tuner.spans(formulas)[1]
-        fitted = tuner.fit(formulas, iterations=0, scaled=False)
+        fitted = tuner.fit(formulas, iterations=0, scaled=False, free=formulas.packed.opcodes < 0)
         is_kept = judge.trusts(fitted, is_finite) & (formulas.sizes <= self._settings.max_size)
         tuner.aim_at(sample)
         formulas = formulas[is_kept]

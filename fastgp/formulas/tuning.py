@@ -101,6 +101,7 @@ class Tuner:
         """Constants move unless `free` says otherwise. With `scaled`, each output is scaled too."""
         (opcodes, operands, offsets), count = programs.packed, len(programs)
         wanted = (opcodes == CONSTANT if free is None else free).astype(np.int64)
+        iterations += 2 * bool(self.objective.error)  # it starts as least squares
         task = fitting.Task(
             wanted, np.full(count, bounds), scaled, iterations, tolerance, self._mean
         )

@@ -49,6 +49,37 @@ class Fits(NamedTuple):
     rows: Indices  # that each program was run on, in all its steps
 
 
+@helper
+def _sum_up(
+    bench: Bench, blocks: Blocks, code_end: int, listed: int, free: int, last: int, count: int,
+    hope: float,
+) -> int:  # fmt: skip
+    """The products of the columns, under the trial parameters. Returns the rows that it used."""
+    products, factor, trial = bench.squares[0], bench.squares[2], bench.squares[3, 0]
+    start, may_centre = 0, not free and not trial[CENTRE]
+    while start < blocks.rows:
+        if start == 0:
+            set_parameters(bench, code_end, listed, trial)
+            for column in range(count + PANEL):
+                products[column][: count + PANEL] = 0
+        is_short = start == 0 and hope < math.inf
+        stop = min(start + (_FIRST_ROWS if is_short else TILE_ROWS), blocks.rows)
+        run_written(bench, blocks, start, stop, address(bench.columns))
+        add_products(bench.columns, count, stop - start, products)
+        if may_centre:  # sums of squares are only accurate about the mean
+            mean, may_centre = products[OF_SCALE, OF_OFFSET] / products[OF_OFFSET, OF_OFFSET], False
+            if mean * products[OF_SCALE, OF_OFFSET] > 0.9999 * products[OF_SCALE, OF_SCALE]:
+                trial[CENTRE] = mean
+                continue
+        # What least squares leaves on the rows so far, it will leave on them all.
+        if is_short:
+            explained = factorise(products, free, last, last, 0.0, factor)
+            if not products[last, last] * (1 - _CANCELLATION) - explained <= hope:
+                return stop
+        start = stop
+    return blocks.rows
+
+
 @kernel
 def fit(
     programs: Packed, _: Any, first: int, end: int, bench: Bench, blocks: Blocks,
@@ -56,12 +87,7 @@ def fit(
 ) -> None:  # fmt: skip
     stride, is_squared = STRIDE_ROWS // blocks.block_rows, objective.error == NOTHING
     free = 0 if task.is_scaled else FIRST_WANTED
-    columns, products, kept, factor = (
-        bench.columns,
-        bench.squares[0],
-        bench.squares[1],
-        bench.squares[2],
-    )
+    products, kept, factor = bench.squares[0], bench.squares[1], bench.squares[2]
     trial, best, step = bench.squares[3, 0], bench.squares[3, 1], bench.squares[3, 2]
     for program in range(first, end):
         last, code_end = prepare_gradient(
@@ -74,24 +100,12 @@ def fit(
         for node in nodes:
             if task.wanted[node]:
                 trial[index], index = programs.operands[node], index + 1
-        lowest, damping, bound = math.inf, 1e-7, task.bounds[program]
+        lowest, damping, reach, bound = math.inf, 1e-7, 1.0, task.bounds[program]
 
         for iteration in range(task.iterations + 1):
-            set_parameters(bench, code_end, listed, trial)
-            for column in range(count + PANEL):
-                products[column][: count + PANEL] = 0
-            start, stop = 0, _FIRST_ROWS if iteration == 0 and bound < math.inf else TILE_ROWS
-            while start < blocks.rows:
-                stop = min(stop, blocks.rows)
-                run_written(bench, blocks, start, stop, address(columns))
-                add_products(columns, count, stop - start, products)
-                fits.rows[program] += stop - start
-                # What least squares leaves on the rows so far, it will leave on them all.
-                if stop == _FIRST_ROWS < blocks.rows and is_squared:
-                    left = products[last, last] - factorise(products, free, last, last, 0.0, factor)
-                    if not left - _CANCELLATION * products[last, last] <= _HOPE * bound:
-                        break
-                start, stop = stop, stop + TILE_ROWS
+            hope = _HOPE * bound if iteration == 0 and is_squared else math.inf
+            rows = _sum_up(bench, blocks, code_end, listed, free, last, count, hope)
+            fits.rows[program] += rows
             size, is_precise = 0.0, True
             for column in range(count):
                 size += products[column, column]
@@ -99,8 +113,10 @@ def fit(
             if is_squared and task.is_scaled:
                 left = total - factorise(products, 0, FIRST_WANTED, last, 0.0, factor)
                 total, is_precise = max(left, _CANCELLATION * total), left >= _CANCELLATION * total
-            if start == blocks.rows and size < math.inf and (total < lowest or not is_precise):
-                lowest, damping = total, damping / 10
+            # Another loss has its weights only from the second pass on.
+            is_better = total < lowest or not is_precise or (iteration == 1 and not is_squared)
+            if rows == blocks.rows and size < math.inf and is_better:
+                lowest, damping, reach = total, damping / 10, min(1, 2 * reach)
                 for column in range(last + 2):
                     best[column] = trial[column]
                     for other in range(column + 1):
@@ -110,20 +126,26 @@ def fit(
                 promise = left if is_squared else total * (left / whole) ** 2
                 if promise > (_HOPE if iteration == 0 else 1) * bound and (is_squared or iteration):
                     break
-                if is_precise and not promise < total * (1 - task.tolerance):
+                if (
+                    is_precise
+                    and (is_squared or iteration)
+                    and not promise < total * (1 - task.tolerance)
+                ):
                     break
             elif iteration == 0:
                 break
             else:
-                damping = max(100 * damping, 1e-3)
+                damping, reach = max(100 * damping, 1e-3), reach if is_squared else reach / 3
 
-            factorise(kept, free, last, last, damping, factor)
-            solve(factor, free, last, last, step)
+            moving = last if is_squared or iteration else FIRST_WANTED
+            factorise(kept, free, moving, last, damping, factor)
+            solve(factor, free, moving, last, step)
+            for column in range(last):
+                step[column] *= reach
             trial[SCALE] = best[SCALE] + step[OF_SCALE]
             for column in range(FIRST_WANTED, last):
                 index = FIRST_CONSTANT + column - FIRST_WANTED
                 trial[index] = best[index] + step[column] / trial[SCALE]
-            # Sums of squares are only accurate about the mean.
             shift = task.is_scaled * kept[OF_SCALE, OF_OFFSET] / kept[OF_OFFSET, OF_OFFSET]
             trial[CENTRE] = best[CENTRE] + shift
             trial[OFFSET] = best[OFFSET] + step[OF_OFFSET] + trial[SCALE] * shift

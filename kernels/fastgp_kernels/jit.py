@@ -15,6 +15,7 @@ import numba
 from numba.core import event, sigutils
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.ccallback import CFunc
+from numba.core.types import unliteral
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -84,16 +85,23 @@ def direct(dispatcher: Any) -> Callable[..., Any]:
     return call
 
 
+def _inner(function: Function, **options: bool) -> Function:
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(**options, **_OPTIONS)(function)
+    find = dispatcher.get_call_template
+    # numba would compile it again for each constant that it is called with.
+    dispatcher.get_call_template = lambda types, named: find(tuple(map(unliteral, types)), named)
+    return cast(Function, dispatcher)
+
+
 def helper(function: Function) -> Function:
     """A function called only from kernels."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return _inner(function, forceinline=True)
 
 
 def subroutine(function: Function) -> Function:
     """A helper that is too long to repeat at each call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return _inner(function)
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -25,6 +25,12 @@ def tuner(X, y=None, loss="mse", weights=None):
     return Tuner(Rows(X, y, weights), np.c_[X.min(axis=0), X.max(axis=0)], Objective(loss), 1)
 
 
+def plain(program, X):
+    """The reference knows only core primitives."""
+    is_core = twice.opcode not in program.opcodes
+    return reference.predict(program, X) if is_core else fastgp.Model(program).numpy()(X)
+
+
 def call(entry, form="x{}"):
     return fastgp.parse(f"{entry.name}({', '.join(map(form.format, range(entry.arity)))})")
 
@@ -39,7 +45,7 @@ def test_derivatives(entry):
     found = fitting.columns(fitted, 0, BY_SHIFT * (program.operands == 1.1))[2:-1, : len(X)]
     for node, derivative in zip(constants, found, strict=True):
         low, high = (
-            reference.predict(fastgp.Program(program.opcodes, program.operands + step), X * signs)
+            plain(fastgp.Program(program.opcodes, program.operands + step), X * signs)
             for step in np.outer([-1e-6, 1e-6], np.arange(program.size) == node)
         )
         np.testing.assert_allclose(derivative, (high - low) / 2e-6, rtol=1e-6, atol=1e-8)
@@ -53,7 +59,7 @@ def test_spans_hold_every_value(entry):
         spans, (is_finite,) = tuner(points).spans(fastgp.Population(program))
         if is_finite:
             values, (low, high), bounded = (
-                reference.predict(program, points),
+                plain(program, points),
                 spans[-1],
                 bounded + 1,
             )
