@@ -23,7 +23,7 @@ def test_examples(page, tmp_path, monkeypatch):
         (tmp_path / "example.py").write_text(code, encoding="utf-8")
         runpy.run_path("example.py")
     for command in re.findall(
-        r"^(?:uv run )?fastgp ((?:fit|predict|run) [^>\n]*)", text, re.MULTILINE
+        r"^(?:uv run )?fastgp ((?:fit|predict|runs?) [^>\n]*)", text, re.MULTILINE
     ):
         assert main(shlex.split(command)) == 0
 

@@ -26,6 +26,9 @@ _ALL_ROWS_UP_TO, _MOST_SAMPLED = 1600, 4096
 _SAMPLE_LIFE = 10  # generations
 _PATIENCE, _GAIN = 20, 0.05  # a start is given up after so many generations with no such gain
 _AFTER_EXACT = 6  # generations in which an exact formula has not shrunk
+# Without noise, a wrong formula can be refined for ever. Gains stop counting at residuals of this
+# share of the target's spread, and an exact fit that is larger than this is tried for once more.
+_NEARLY_EXACT, _SURE_SIZE = 3e-4, 25
 
 
 class FormulaSearch(Loop):
@@ -45,7 +48,9 @@ class FormulaSearch(Loop):
             count, max(_ALL_ROWS_UP_TO, math.isqrt(1024 * count)), _MOST_SAMPLED
         )
         self._put_aside = Population("1")
-        self._last_gain, self._merit, self._is_exact = 0, math.inf, False
+        self._last_gain, self._merit = 0, math.inf
+        self._is_exact = self._doubted = False
+        self._near_error = self._tuner.objective.error_of(_NEARLY_EXACT * rows.y.std(), rows.y[0])
 
     def _hold_out(self, rows: Rows) -> None:
         held = round(HELD_OUT_SHARE * len(rows.y))
@@ -92,9 +97,11 @@ class FormulaSearch(Loop):
 
     def survivors(self, cohort: Cohort) -> Cohort:
         cohort = undominated(cohort)
-        merits = self._judge.merits(cohort.losses / len(self._tuner.rows.y), cohort.sizes)
         self._is_exact = cohort.losses.min() <= self._judge.exact_total
-        if merits.min() < self._merit - _GAIN * (not self._is_exact):
+        errors = cohort.losses / len(self._tuner.rows.y)
+        merits = self._judge.merits(errors, cohort.sizes)
+        is_near = errors.min() < self._near_error and self._merit < math.inf
+        if merits.min() < self._merit - (0 if self._is_exact else math.inf if is_near else _GAIN):
             self._last_gain, self._merit = self.generation, merits.min()
         if self.validate:
             best = self._tuner.fit(self.breeder.express(cohort.genomes).part([merits.argmin()]))
@@ -109,5 +116,8 @@ class FormulaSearch(Loop):
                 assert self.cohort
                 self.cohort = self.survivors(self.cohort)
             if self._is_exact:
-                return "exact_fit"
+                assert self.cohort
+                if self._doubted or self.cohort.sizes[self.cohort.losses.argmin()] <= _SURE_SIZE:
+                    return "exact_fit"
+                self._doubted, self._last_gain = True, -_PATIENCE - 1
         return "max_evaluations" if self._budget <= 0 else super().done(record)
