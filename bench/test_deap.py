@@ -75,6 +75,14 @@ def registered(pset, X, y, **options):
     return toolbox
 
 
+def unused(count, pset, *data, **options):
+    """Toolboxes that have translated the functions, but remember none of the timed trees."""
+    toolboxes = [registered(pset, *data, **options) for _ in range(count)]
+    for toolbox in toolboxes:
+        toolbox.map(toolbox.evaluate, [creator.Tree(gp.genFull(pset, 3, 3)) for _ in range(50)])
+    return iter(toolboxes)
+
+
 def in_batches(toolbox, chosen):
     return [loss for batch in chosen for loss in toolbox.map(toolbox.evaluate, batch)]
 
@@ -86,12 +94,16 @@ def test_evaluation(side_by_side, report, functions, rows):
     chosen = batches(functions)[6:7] if rows > 10_000 else batches(functions)
     chosen = [batch[:100] for batch in chosen] if rows > 10_000 else chosen
     trees = [tree for batch in chosen for tree in batch]
-    toolbox, theirs = registered(pset, *data, inputs="arrays"), on_numpy(pset, *data)
-    calls = {"batch": lambda: in_batches(toolbox, chosen), "DEAP": lambda: list(map(theirs, trees))}
+    rounds = 1 if rows > 10_000 else 3
+    toolboxes, theirs = unused(2 * rounds + 1, pset, *data, inputs="arrays"), on_numpy(pset, *data)
+    calls = {
+        "batch": lambda: in_batches(next(toolboxes), chosen),
+        "DEAP": lambda: list(map(theirs, trees)),
+    }
     if rows <= 10_000:
-        calls["one by one"] = lambda: list(map(toolbox.evaluate, trees))
+        calls["one by one"] = lambda: list(map(next(toolboxes).evaluate, trees))
     assert np.isclose(calls["batch"](), calls["DEAP"](), rtol=1e-6).mean() > 0.95
-    seconds = side_by_side(calls, rounds=1 if rows > 10_000 else 3)
+    seconds = side_by_side(calls, rounds)
     ratios = {name: seconds["DEAP"] / seconds[name] for name in calls if name != "DEAP"}
     nodes = round(np.mean(list(map(len, trees))))
     report({"functions": functions, "rows": f"{rows:,}", "nodes": nodes, **ratios})
@@ -102,13 +114,13 @@ def test_hand_written_functions(side_by_side, report, rows):
     """Against pdiv, sin and cos themselves, which is what the first set is translated to."""
     sets = {name: primitive_set("all", name) for name in DIVISIONS}
     sets["try, and math.sin and math.cos"] = primitive_set("all", "try", math)
+    toolboxes = {name: unused(6, pset, *table(rows, 1)) for name, pset in sets.items()}
     calls = {
-        name: partial(in_batches, registered(pset, *table(rows, 1)), batches("all"))
-        for name, pset in sets.items()
+        name: lambda name=name: in_batches(next(toolboxes[name]), batches("all")) for name in sets
     }
-    for call in calls.values():
-        assert np.isclose(call(), calls["np.where"](), rtol=1e-6).mean() > 0.5
-    seconds = side_by_side(calls, rounds=9)
+    losses = [call() for call in calls.values()]
+    assert (np.isclose(losses, losses[0], rtol=1e-6).mean(axis=1) > 0.5).all()
+    seconds = side_by_side(calls, rounds=5)
     report({"rows": f"{rows:,}"} | {name: seconds[name] / seconds["np.where"] for name in sets})
 
 

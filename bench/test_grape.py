@@ -3,6 +3,7 @@
 import math
 import random
 from functools import cache
+from itertools import product, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -74,9 +75,12 @@ def phenotypes():
 @pytest.mark.parametrize("rows", [200, 10_000])
 def test_phenotypes(side_by_side, report, rows):
     members, points = phenotypes(), points_of(rows, 1)
-    fitness = fastgp.grape.Fitness()
+    # Each round has its own, which has translated the functions but remembers no phenotype.
+    unused = [fastgp.grape.Fitness() for _ in range(6)]
+    for fitness, one in product(unused, members[::4]):
+        fitness(member(f"({one.phenotype})+1"), points)
     calls = {
-        "fastgp": lambda: [fitness(one, points) for one in members],
+        "fastgp": lambda: list(map(unused.pop(), members, repeat(points))),
         "GRAPE": lambda: [on_numpy(one, points) for one in members],
     }
     assert np.isclose(calls["fastgp"](), calls["GRAPE"](), equal_nan=True).mean() > 0.95

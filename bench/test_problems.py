@@ -9,7 +9,7 @@ import pytest
 import fastgp
 from fastgp.evaluation.termination import score
 from fastgp.programs.registry import registry
-from fastgp.speed.peers import fold
+from fastgp.programs.rewriting import fold
 from fastgp_kernels.bytecode import CONSTANT, VARIABLE
 
 ADD, SUB, MUL, EXP = (registry[name].opcode for name in ("add", "sub", "mul", "exp"))
@@ -89,8 +89,10 @@ def test_lake(side_by_side, report, generations):
     problem, programs = evolved("Lake", generations)
     system = problem.scorer(None).system
     series = np.column_stack(list(system.drivers.values())), system.observations["ba"]
+    scorer = problem.scorer(None)
+    scorer.reuses = False
     calls = {
-        "fastgp": lambda: problem.score(programs).loss,
+        "fastgp": lambda: score(scorer, programs).loss,
         "scalar": lambda: scalar_lake(*programs.packed, *series),
     }
     # A chaotic model amplifies the last bit of exp.
@@ -103,6 +105,7 @@ def test_lake(side_by_side, report, generations):
 def test_the_bound_where_nothing_stops(side_by_side, report, name):
     problem, programs = evolved(name)
     scorer = problem.scorer(None)
+    scorer.reuses = False
     worst_first = programs[np.argsort(-score(scorer, programs).loss)]
     calls = {
         "rule": lambda: score(scorer, worst_first, fastgp.BestSoFar()),

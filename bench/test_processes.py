@@ -6,12 +6,7 @@ import subprocess
 import sys
 from itertools import count
 
-import numpy as np
-import pytest
-
-from fastgp.problems.regression import hold_out
-from fastgp.tables.table import Table
-from tests.real_tables import DATA, TABLES, linear_r2
+from tests.real_tables import DATA, TABLES
 
 
 def python(*arguments, **environment):
@@ -58,20 +53,27 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
         report({"sample_weight": weights, "data, MB": data, "beyond one copy": megabytes - data})
 
 
-@pytest.mark.parametrize("name", TABLES)
-def test_fit(side_by_side, report, name):
-    fits = []
-    seconds = side_by_side({"fit": lambda: fits.append(fit(name, "--seed", 100 + len(fits)))}, 10)
-    rows = Table(DATA / name).numbers([*fits[0]["columns"], fits[0]["target"]])
-    ours = np.array([found["held_out_r2"] for found in fits])
-    linear = np.array([linear_r2(rows, hold_out(rows, 0.2, found["seed"])) for found in fits])
-    report(
-        {
-            "table": name,
-            "s": seconds["fit"],
-            "median R2": np.median(ours),
-            "linear": np.median(linear),
-            "worst difference": f"{min(ours - linear):+.3f}",
-            "median size": round(np.median([found["size"] for found in fits])),
-        }
-    )
+def test_memory_of_a_race(report):
+    code = """
+import resource, numpy as np
+X, y = np.random.default_rng(0).random((10**7, 10)), np.random.default_rng(1).random(10**7)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+import fastgp
+fastgp.evolve(fastgp.Regression(X, y), termination="race", generations=5, random_state=0)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+"""
+    report({"MB beyond one copy": round(int(python("-c", code)) * 1024 / 1e6) - 880})
+
+
+def test_memory_over_10000_generations(report):
+    code = """
+import resource, fastgp
+from fastgp.speed.workloads import table
+def note(record):
+    if record.generation in (999, 9999):
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+problem = fastgp.Regression(*table(200))
+fastgp.evolve(problem, population_size=200, generations=10_000, callback=note, random_state=0)
+"""
+    early, late = map(int, python("-c", code).split())
+    report({"MB after 1,000": early * 1024 / 1e6, "after 10,000": late * 1024 / 1e6})

@@ -1,8 +1,19 @@
-"""Saving users' files."""
+"""Reading and saving users' text files."""
 
 import os
 from pathlib import Path
 from uuid import uuid4
+
+from fastgp.messages import check_limit
+
+MAX_CHARACTERS = 20_000_000
+
+
+def read_text(path: str | Path) -> str:
+    with Path(path).open(encoding="utf-8-sig") as file:
+        text = file.read(MAX_CHARACTERS + 1)
+    check_limit("the file", len(text), MAX_CHARACTERS, "characters")
+    return text
 
 
 def save_text(path: str | Path, text: str) -> None:

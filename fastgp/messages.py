@@ -15,3 +15,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     listed = ", ".join(map(repr, choices[:_MOST_LISTED]))
     more = f" and {len(choices) - _MOST_LISTED} more" if len(choices) > _MOST_LISTED else ""
     return f"unknown {kind} {name!r}; choose from {listed}{more}"
+
+
+def check_limit(what: str, count: int, limit: int, things: str) -> None:
+    if count > limit:
+        raise ValueError(f"{what} is over the limit of {limit:,} {things}")

@@ -121,7 +121,7 @@ def _report(fit: TableFit, selection: Selection) -> list[str]:
         found.front.table(losses={label: part.losses for label, part in parts.items()}, brief=True),
         f"\n{fit.model.target} = {fit.model.formula_}\n",
         tabulate(rows, ["", "rows", fit.metric, "R2"], "plain", ("", "", ".6g", ".4f"), ","),
-        f"\n{fit.model.size_} nodes; {found.evaluations:,} formulas tried in {found.seconds:.2f} s"
+        f"\nSize {fit.model.size_}; {found.evaluations:,} formulas tried in {found.seconds:.2f} s"
         f"{_ENDINGS.get(found.stop_reason, '')}.",
     ]
     if selection.incomplete_rows:

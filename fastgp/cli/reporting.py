@@ -23,7 +23,9 @@ def search_progress(total: float, unit: str) -> Iterator[Callable[[Generation], 
 
         @cache
         def bar() -> Any:
-            return stack.enter_context(tqdm(total=total, unit=unit, leave=False))
+            return stack.enter_context(
+                tqdm(total=total, unit=unit, unit_scale=total > 999, leave=False)
+            )
 
         def advance(record: Generation) -> None:
             bar().update(1 if unit == "generation" else record.evaluations)

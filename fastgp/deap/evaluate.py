@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastgp.deap.trees import PrimitiveSet, TreeReader, primitive_sets
-from fastgp.evaluation.arrays import column_names
 from fastgp.evaluation.termination import rule_named
 from fastgp.hosts.evaluator import HostEvaluator, Snapshot
+from fastgp.programs.names import column_names
 from fastgp.translation.kinds import Type
 
 _TYPES: dict[type, Type] = {bool: Type.BOOL, float: Type.NUMBER}

@@ -9,11 +9,11 @@ from deap import gp
 from fastgp.hosts.library import Library, Path, Tokens
 from fastgp.messages import unknown
 from fastgp.programs.tokens import as_they_are, in_postfix, token
+from fastgp.programs.validation import MAX_NODES
 from fastgp.translation.kinds import Form, Kind, Type, kind_of
 from fastgp_kernels import tokens as tk
 from fastgp_kernels.bytecode import CONSTANT, PICK, SLIDE, VARIABLE
 
-MAX_NODES = 10**7  # of one individual, with its ADFs written out
 _ADF = 1 << tk.SYMBOL_BITS  # the symbol of a call to the first tree
 _WRONG_KIND: tuple[type[Exception], ...] = (TypeError, AttributeError, IndexError, NameError)
 

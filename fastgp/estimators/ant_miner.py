@@ -36,6 +36,8 @@ class AntMinerClassifier(ClassifierMixin, BaseEstimator, ColonySettings):  # typ
         columns = self._columns(rows)
         names = list(columns)
         nominal = [dict(enumerate(names)).get(key, key) for key in self.nominal]  # type: ignore[arg-type]
+        kinds = zip(names, getattr(X, "dtypes", ()), strict=False)
+        nominal += [name for name, kind in kinds if str(kind) == "category"]
         for name in set(nominal) - set(names):
             raise ValueError(f"nominal has an {unknown('column', name, names)}")
         seed = check_random_state(self.random_state).randint(2**31)

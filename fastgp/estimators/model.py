@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from fastgp.estimators.forms import Forms
-from fastgp.evaluation.arrays import column_names
 from fastgp.evaluation.evaluator import Evaluator
-from fastgp.files import save_text
+from fastgp.files import read_text, save_text
 from fastgp.formulas.front import Entry, Front
 from fastgp.messages import unknown
 from fastgp.programs.composites import definitions_for
-from fastgp.programs.names import as_names
+from fastgp.programs.names import as_names, column_names
 from fastgp.programs.program import Population, Program, restore
 from fastgp.tables.indicators import Categories, with_indicators
 from fastgp_kernels.bytecode import Floats
@@ -82,7 +81,7 @@ class Model(Forms):
 def load(path: str | Path) -> Model:
     """Read a model that `Model.save` or `fastgp fit` wrote."""
     try:
-        return _from_document(json.loads(Path(path).read_bytes()))
+        return _from_document(json.loads(read_text(path)))
     except KeyError as error:
         raise ValueError(f"cannot load the model {path}: it has no {error}") from None
     except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:

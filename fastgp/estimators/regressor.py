@@ -9,11 +9,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastgp.estimators.forms import Forms
 from fastgp.estimators.model import Model
-from fastgp.evaluation.arrays import as_inputs, column_names
+from fastgp.evaluation.arrays import as_inputs
 from fastgp.evaluation.evaluator import Evaluator
 from fastgp.formulas.finding import find_front
 from fastgp.formulas.settings import FormulaSettings
 from fastgp.problems.regression import Regression
+from fastgp.programs.names import column_names
 from fastgp.programs.program import Program
 from fastgp_kernels.bytecode import Floats
 

@@ -5,14 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastgp.programs.names import Names, as_names
+from fastgp.programs.names import Names
 from fastgp_kernels.bytecode import Floats
-
-
-def column_names(X: Any) -> Names:
-    """A data frame's column names, if they are all text."""
-    columns = list(getattr(X, "columns", ()))
-    return as_names(columns) if columns and all(isinstance(c, str) for c in columns) else None
 
 
 def _place(index: tuple[Any, ...], names: Names) -> str:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastgp.evaluation.arrays import as_column, as_dtype, as_inputs, as_weights, column_names
+from fastgp.evaluation.arrays import as_column, as_dtype, as_inputs, as_weights
 from fastgp.evaluation.layout import BlockedTable
 from fastgp.evaluation.losses import loss_named
 from fastgp.evaluation.matching import Interface, Programs
 from fastgp.evaluation.scheduling import predict_into, thread_count
 from fastgp.evaluation.scoring import Scorer, Scores
 from fastgp.evaluation.termination import Termination, score
-from fastgp.programs.names import as_names
+from fastgp.programs.names import as_names, column_names
 from fastgp_kernels.bytecode import Floats
 
 

@@ -37,7 +37,10 @@ class FormulaBreeder(Breeder):
         self, programs: Population, bounds: Floats | float = np.inf, steps: int = _STEPS
     ) -> Brood:
         count, tuner, judge = len(programs), self.tuner, self.judge
-        kept = (firsts_of(program_prints(programs)) == np.arange(count)) & judge.allows(programs)
+        largest = max(judge.largest_body, self._starts.sizes.max(initial=0))
+        kept = (firsts_of(program_prints(programs)) == np.arange(count)) & judge.allows(
+            programs, largest
+        )
         fitted = tuner.fit(programs.part(kept), np.full(count, bounds)[kept], steps)
         fitted = fitted.take(fitted.totals < np.inf)
         programs, is_finite = tuner.tidied(fitted.programs)

@@ -16,13 +16,12 @@ _ENDS = ("al", "ah", "bl", "bh", "cl", "ch")
 
 
 def _reweighting(error: str) -> str:
-    """Least squares with the weight e'(r)/2r has the loss's own minimum. `d` keeps r from 0."""
-    residual = "(where(p < y, -1, 1)*sqrt(square(p - y) + d*d))"
+    """Least squares with the weight e'(r)/2r has the loss's own minimum. `d` keeps it bounded."""
     far, near = (
-        with_variables(error, ("p", "y"), {"p": f"y + {residual}*{share}"})
-        for share in (1.001, 0.999)
+        with_variables(error, ("p", "y"), {"p": f"y + (p - y)*{share}"}) for share in (1.001, 0.999)
     )
-    return f"where(d, sqrt(max((({far}) - ({near}))/(0.004*square({residual})), 0)), 1)"
+    size = "abs(p - y)*sqrt(square(p - y) + d*d)"
+    return f"sqrt(max((({far}) - ({near}))/(0.004*{size} + 1e-300), 0))"
 
 
 @lru_cache(maxsize=8)
@@ -45,5 +44,5 @@ def calculus_for(error: str, opcode_count: int) -> tuple[Calculus, int, int]:
     weighting = root = NOTHING
     if error:
         weighting = defined(_reweighting(error), ("p", "y", "d"))
-        root = defined(f"sqrt({error})", ("p", "y", "d"))
+        root = defined(f"sqrt(max({error}, 0))", ("p", "y", "d"))
     return Calculus(definitions, slopes, spans), weighting, root

@@ -14,8 +14,9 @@ from fastgp_kernels import splicing
 from fastgp_kernels.bytecode import FIRST_PRIMITIVE, Floats, Indices
 
 # s is the subtree and u is another. The constants suit their ranges: k*s varies by a few units,
-# m is a value of s, z is outside its range, c*u is about as large as s, and h*u is about 1.
-NAMES = ("s", "u", "k", "m", "z", "c", "h")
+# m is a value of s, z is outside its range, c*u is about as large as s, h*u is about 1,
+# and r/s varies by a few units.
+NAMES = ("s", "u", "k", "m", "z", "c", "h", "r")
 ALWAYS = ("add", "sub", "mul")  # scaling needs them
 
 # Each template has its share of the chances. Hoisting uses the first.
@@ -24,13 +25,13 @@ _BLIND = {
     "s*k": 1, "s - z": 1, "1/s": 2, "1/(s - z)": 1, "s*(1 + h*u)": 1, "s/(1 + h*u)": 2,
     "square(s - m)": 1, "sqrt(s - z)": 1, "1/sqrt(s)": 1, "log(s - z)": 0.5, "exp(k*s)": 2,
     "sin(k*s)": 0.5, "cos(k*s)": 0.5, "tanh(k*(s - m))": 0.5, "s*exp(h*u)": 1,
-    "s*(exp(h*u) - 1)": 0.5, "s/(exp(h*u) - 1)": 0.5, "s/(s + c*u)": 1,
+    "s*(exp(h*u) - 1)": 0.5, "s/(exp(h*u) - 1)": 0.5, "s/(s + c*u)": 1, "exp(r/s)": 1,
 }  # fmt: skip
 _TERMS = {
     "s*u": 10, "s/u": 10, "1/s": 2, "s/square(u)": 2, "square(s/u)": 1, "s*square(u)": 2,
     "s - c*u": 1, "square(s - u)": 1, "square(s - m)": 1, "1/(s - z)": 2, "u/(s - z)": 1,
     "log(s - z)": 1, "exp(k*s)": 2, "sin(k*s)": 2, "cos(k*s)": 2, "tanh(k*(s - m))": 1,
-    "(s - m)*u": 2, "s/(s + c*u)": 1,
+    "(s - m)*u": 2, "s/(s + c*u)": 1, "exp(r/s)": 1,
 }  # fmt: skip
 # These start as s, and to first order add a multiple of u (the first) or of s*u.
 _GUIDED = {
@@ -74,9 +75,13 @@ def values_for(sites: Floats, donors: Floats, rng: np.random.Generator) -> Float
     """Random constants for templates, from the ranges of s and u."""
     (low, high), count = sites.T, len(sites)
     width, size, other = high - low, np.abs(sites).max(axis=1), np.abs(donors).max(axis=1)
-    k, c, h = rng.choice([-1, 1], (3, count)) * np.exp(rng.uniform(-1, 1.5, (3, count)))
+    k, c, h = rng.choice([-1, 1], (3, count)) * np.exp(
+        rng.uniform(-1, 1, (3, count)) + rng.exponential(0.5, (3, count))
+    )
     m, z = low + width * rng.random(count), low - width * np.exp(rng.uniform(-5, 0.5, count))
-    values = np.column_stack([2 * k / width, m, z, c * size / other / 2, h / other / 2])
+    values = np.column_stack(
+        [2 * k / width, m, z, c * size / other / 2, h / other / 2, 2 * k * low * high / width]
+    )
     return np.where(np.isfinite(values), values, 1)
 
 

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from fastgp.evaluation.matching import Interface
 from fastgp.evaluation.scheduling import thread_count
+from fastgp.formulas.algebra import simplified
 from fastgp.formulas.breeding import FormulaBreeder
 from fastgp.formulas.edits import Edits
 from fastgp.formulas.front import Entry, Front
@@ -79,10 +80,12 @@ class _Finder:
             early_stopping=settings.early_stopping,
             stopping_criteria=settings.stopping_criteria,
         )
-        objective.check(problem.y)
-        box, self._rows = box_of(problem), Rows.of(problem, rng)
+        box, rows = box_of(problem), Rows.of(problem, rng)
+        self._rows = rows.take(objective.ordinary_rows(rows.y))
         self._tuner = Tuner(self._rows, box, objective, thread_count(settings.n_jobs))
-        self._judge = Judge(self._tuner, settings, rng)
+        objective.check(rows.y, self._tuner.middle)
+        self._judge = Judge(self._tuner, settings, rows.effective_count, rng)
+        self._opcodes = edits.opcodes
         self._polisher = Polisher(self._tuner, self._judge, edits.opcodes)
         breeder = FormulaBreeder(self._tuner, edits, self._judge, self._starts(earlier), rng)
         self._search = FormulaSearch(breeder, limits, budget_of(settings))
@@ -95,9 +98,9 @@ class _Finder:
         interface = Interface(self._problem.X.shape[1], self._problem.names)
         given, more = (
             Population.from_bytecode(*interface.matched(programs).packed)
-            for programs in (self._settings.initial_formulas, earlier)
+            for programs in (self._settings.initial_formulas or (), earlier)
         )
-        is_allowed = self._judge.allows(given)
+        is_allowed = self._judge.allows(given, self._settings.max_size)
         is_finite = self._tuner.spans(given.part(is_allowed))[1] | self._settings.allow_poles
         for index in np.flatnonzero(~is_allowed):
             raise ValueError(f"initial formula {index} is over max_size or max_nesting")
@@ -106,7 +109,8 @@ class _Finder:
                 f"initial formula {index} may not be finite everywhere within the columns' "
                 "ranges; pass allow_poles=True to use it"
             )
-        return given + more
+        allowed = given + more[self._judge.allows(more, self._settings.max_size)]
+        return Population(simplified(program, self._opcodes, is_body=True) for program in allowed)
 
     def run(self, on_generation: Callable[[Generation], object]) -> Finding:
         def watch(record: Generation) -> bool:
@@ -148,6 +152,8 @@ class _Finder:
 
         order = np.lexsort((losses, formulas.sizes))
         order = order[errors[order] < np.minimum.accumulate(np.append(np.inf, errors[order]))[:-1]]
+        if self._objective.error:  # as the search saw them, without far outliers
+            errors = fitted.totals[is_kept] / len(self._rows.y)
         merits = judge.merits(errors[order], formulas.sizes[order])
         target = self._settings.stopping_criteria
         if target is not None and (losses[order] <= target).any():

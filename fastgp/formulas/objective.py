@@ -1,16 +1,15 @@
 """The loss that a formula is fitted under: a named one, or a formula for a row's error."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from fastgp.evaluation.evaluator import Evaluator
 from fastgp.evaluation.losses import LOSSES
 from fastgp.programs.parsing import ParseError
 from fastgp.programs.program import Population, parse
-from fastgp_kernels.bytecode import Floats
+from fastgp_kernels.bytecode import Floats, Indices
 
 _NAMED = {"sae": "abs(p - y)", "mae": "abs(p - y)", "sse": "", "mse": "", "rmse": ""}
+_FAR = 10  # times the range of nine rows in ten
 
 
 class Objective:
@@ -31,20 +30,40 @@ class Objective:
                     f"p and the target y; {error}"
                 ) from None
 
-    def check(self, y: Floats) -> None:
-        if self.name not in _NAMED:
-            ends = np.quantile(y, [0.1, 0.5, 0.9])
-            gaps = np.array([[0], [-0.01], [0.01]]) * (np.ptp(y) or 1)
-            pairs = np.column_stack([(ends + gaps).ravel(), np.tile(ends, 3)])
-            errors = Evaluator(pairs, names=("p", "y")).predict(self.error).reshape(3, 3)
-            if not (np.isfinite(errors[0]).all() and (errors >= errors[0].clip(0)).all()):
-                raise ValueError(f"the loss {self.name} must be 0 or more, and lowest where p = y")
+    def _errors(self, predictions: Floats, y: Floats) -> Floats:
+        """A prediction that is not finite has an infinite error, whatever the formula says."""
+        is_finite = np.isfinite(predictions)
+        table = Evaluator(
+            np.column_stack([np.where(is_finite, predictions, 0), y]), names=("p", "y")
+        )
+        return np.where(is_finite, table.predict(self.error)[0], np.inf)
+
+    def check(self, y: Floats, start: float) -> None:
+        """`start` is the first prediction that a search tries."""
+        if self.name in _NAMED:
+            return
+        at_truth, at_start = self._errors(y, y), self._errors(np.full(len(y), start), y)
+        for errors, p in ((at_truth, y), (at_start, np.full(len(y), start))):
+            for row in np.flatnonzero(~np.isfinite(errors)):
+                raise ValueError(
+                    f"the loss {self.name} is not finite at p = {p[row]:g}, y = {y[row]:g}"
+                )
+        rounding = 1e-9 * np.abs(at_start).mean()
+        nearby = [self._errors(y + step * (np.abs(y) + y.std()), y) for step in (-0.01, 0.01)]
+        if (np.abs(at_truth) > rounding).any() or (np.array(nearby) < -rounding).any():
+            raise ValueError(f"the loss {self.name} must be 0 where p = y, and no lower elsewhere")
+
+    def ordinary_rows(self, y: Floats) -> Indices:
+        """Under absolute errors, far outliers hardly move the best fit. But they would drown every
+        difference between formulas, and reward those that have a spike at one."""
+        low, high = np.quantile(y, [0.05, 0.95])
+        reach = _FAR * (high - low) if self.name in ("mae", "sae") and low < high else np.inf
+        return np.flatnonzero((low - reach <= y) & (y <= high + reach))
 
     def error_of(self, residual: float, y: float) -> float:
         if not self.error:
             return float(residual**2)
-        errors = Evaluator([[y + residual, y]], names=("p", "y")).predict(self.error)
-        return max(float(errors.item()), 1e-300)
+        return max(float(self._errors(np.array([y + residual]), np.array([y])).item()), 1e-300)
 
     def deviance(self, totals: Floats) -> Floats:
         """Twice the negative log-likelihood of a row, but for a constant."""
@@ -54,11 +73,6 @@ class Objective:
         """Exact ones, from the residuals."""
         if self.name in _NAMED:
             return Evaluator(X, y, self.name, weights).score(programs).loss
-        table, as_it_is = Evaluator(X), replace(self.loss, case_error="absolute")
-        errors = (
-            Evaluator(
-                np.nan_to_num([table.predict(program)[0], y], nan=np.inf).T, names=("p", "y")
-            ).predict(self.error)[0]
-            for program in programs
-        )
-        return np.fmin([as_it_is.from_errors(each, weights) for each in errors], np.inf)
+        table = Evaluator(X)
+        errors = (self._errors(table.predict(program)[0], y) for program in programs)
+        return np.fmin([self.loss.from_errors(each, weights) for each in errors], np.inf)

@@ -30,7 +30,7 @@ class Polisher:
         fitted = self._tuner.fit(bodies, iterations=30, tolerance=1e-5)
         fitted = fitted.take(fitted.totals < np.inf)
         whole = Population(map(scaled, fitted.programs, *fitted.lines()))
-        slack = min(_ROWS_OF_SLACK / self._tuner.rows.effective_count, _MOST_SLACK)
+        slack = min(_ROWS_OF_SLACK / self._judge.count, _MOST_SLACK)
         limits = fitted.totals * (1 + slack) + self._judge.exact_total
         for _ in range(2):
             whole = self._with_simple_constants(self._simplified(whole), limits)

@@ -8,13 +8,14 @@ from fastgp.problems.regression import Regression, distinct_rows
 from fastgp_kernels.bytecode import Floats
 
 MOST_ROWS = 1 << 15
+_FEW_LEVELS = 40
 LARGEST = 1e100  # the square of a product of such values would overflow
 
 
 class Rows(NamedTuple):
     X: Floats
     y: Floats
-    weights: Floats  # whose mean is 1
+    weights: Floats
 
     @classmethod
     def of(cls, problem: Regression, rng: np.random.Generator) -> "Rows":
@@ -29,14 +30,18 @@ class Rows(NamedTuple):
         firsts, groups = distinct_rows(table)
         summed = np.bincount(groups, None if weights is None else weights[index])
         order = rng.permutation(len(firsts))
-        return cls(table[firsts, :-1], table[firsts, -1], summed.astype(np.float64)).take(order)
+        chosen = table[firsts[order]]
+        return cls(chosen[:, :-1], chosen[:, -1], summed[order].astype(np.float64))
 
     def take(self, index: np.ndarray | slice) -> "Rows":
+        """Their weights have a mean of 1."""
         return Rows(self.X[index], self.y[index], self.weights[index] / self.weights[index].mean())
 
     @property
     def effective_count(self) -> float:
-        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+        """Copies of a row add no evidence, except that a few levels may be all that there are."""
+        shares, is_whole = self.weights / self.weights.sum(), not (self.weights % 1).any()
+        return float(max(1 / (shares @ shares), is_whole * min(self.weights.sum(), _FEW_LEVELS)))
 
 
 def box_of(problem: Regression) -> Floats:

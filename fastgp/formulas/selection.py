@@ -16,7 +16,7 @@ _ALIKE = 1e-4  # losses that are closer are taken for the same formula, written 
 _ARITHMETIC = ("add", "sub", "mul", "div", "pdiv", "neg", "square")
 _PROBES, _REACH = 256, 10  # a prediction is sane within so many ranges of the target
 _EXACT = 1e-10  # of the target's spread, as the size of a residual
-_SCALING_NODES = 4
+_SCALING_NODES, _LINE_NODES = 4, 5
 _RIVALS = 3
 # A node must explain more than the best of many would by chance: the squares of so many rows,
 # and at least this share.
@@ -43,13 +43,15 @@ def bounds_by_size(cohort: Cohort, sizes: Indices) -> Floats:
 
 
 class Judge:
-    def __init__(self, tuner: Tuner, settings: FormulaSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, tuner: Tuner, settings: FormulaSettings, count: float, rng: np.random.Generator
+    ) -> None:
         self._tuner, self._settings, rows = tuner, settings, tuner.rows
-        self._count = rows.effective_count
+        self.count = count  # of rows, as evidence
         # A small limit must not shut out the formulas that need no scaling. With more nodes than
         # rows, a formula could pass through them all.
-        largest = settings.max_size - _SCALING_NODES * (settings.max_size > 20)
-        self.largest_body = min(largest, len(rows.y))
+        largest = max(min(settings.max_size, 20), settings.max_size - _SCALING_NODES)
+        self.largest_body = min(largest, max(len(rows.y), int(count)))
         # Mostly each column's own values in new combinations, and else anywhere in the box.
         drawn = rng.integers(len(rows.y), size=(_PROBES, len(tuner.box)))
         probes = np.take_along_axis(rows.X, drawn, axis=0)
@@ -64,13 +66,13 @@ class Judge:
         """A fit with no more, on the tuner's rows, counts as exact."""
         return self.exact_error * len(self._tuner.rows.y)
 
-    def allows(self, programs: Population) -> NDArray[np.bool_]:
+    def allows(self, programs: Population, largest: int) -> NDArray[np.bool_]:
         arities = registry.definitions.arities
         nests = np.sign(arities)
         nests[[registry[name].opcode for name in _ARITHMETIC]] = 0
         heights = packing.measure(programs.packed.opcodes, arities, nests).heights
         is_shallow = heights[programs.packed.offsets[1:] - 1] <= self._settings.max_nesting
-        return is_shallow & (programs.sizes <= self.largest_body)
+        return is_shallow & (programs.sizes <= largest)
 
     @np.errstate(all="ignore")
     def trusts(self, fitted: Fitted, is_finite: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -85,6 +87,8 @@ class Judge:
 
     def merits(self, mean_errors: Floats, sizes: Indices) -> Floats:
         """Lower is better. Nodes cost more as their constants use up the rows."""
-        prices = np.maximum(_PRICE / np.maximum(self._count - sizes / 2, 1), _LEAST_PRICE)
+        prices = np.maximum(_PRICE / np.maximum(self.count - sizes / 2, 1), _LEAST_PRICE)
         errors = np.maximum(mean_errors, self.exact_error)
-        return self._tuner.objective.deviance(errors) + prices * sizes
+        # A straight line is the first thing that anyone would try, even on a handful of rows.
+        nodes = sizes - 0.6 * np.minimum(sizes, _LINE_NODES) * (self.count < 10)
+        return self._tuner.objective.deviance(errors) + prices * nodes

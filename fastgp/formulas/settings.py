@@ -37,7 +37,9 @@ def checked_functions(settings: FormulaSettings) -> list[Primitive]:
     check_number(settings, "max_nesting", Integral, 0)
     check_number(settings, "max_evaluations", Real, 1, optional=True)
     functions: Any = settings.function_set
-    if isinstance(functions, str) or not all(isinstance(f, str | Primitive) for f in functions):
+    if isinstance(functions, str | None):
+        raise TypeError('function_set must be a list, such as ["div", "sin"]')
+    if not all(isinstance(f, str | Primitive) for f in functions):
         raise TypeError(
             "function_set is a list of names and of fastgp.primitive(name, formula) results; a "
             "Python function cannot be used, since derivatives and ranges are needed"

@@ -48,7 +48,7 @@ def _new_bench(nodes: int, calculus: Calculus) -> Bench:
     bodies = np.diff(calculus.definitions.bodies.offsets)
     # A node needs up to three rules, and a program the two composites of its loss.
     rules, loss = 3 * int(bodies[calculus.spans].max()), int(bodies[-2:].sum())
-    written = 40 * nodes + 64
+    written, side = 40 * nodes + 64, (nodes + 8) | 1
     space = new_workspace(written + rules * nodes + loss, 8 * nodes + rules + loss + 64, 0)
     return Bench(
         np.empty(nodes, np.int64),
@@ -63,7 +63,7 @@ def _new_bench(nodes: int, calculus: Calculus) -> Bench:
         space.stack,
         space.tally,
         aligned_empty(2 * nodes * fitting.STRIDE_ROWS, float).reshape(2 * nodes, -1),
-        np.zeros((4, nodes | 1, nodes | 1)),
+        np.zeros((4, side, side)),
     )
 
 
@@ -76,7 +76,9 @@ class Tuner:
         self.aim_at(rows)
 
     def aim_at(self, rows: Rows) -> None:
-        self.rows, self._mean = rows, float(np.average(rows.y, weights=rows.weights))
+        self.rows, self.middle = rows, float(np.median(rows.y))
+        distances = np.abs(rows.y - self.middle)
+        self._spread = float(np.median(distances) or distances.mean() or 1)
         table = np.column_stack([rows.X, rows.y, np.sqrt(rows.weights)])
         table = np.pad(table, ((0, -len(table) % _WHOLE_BLOCKS), (0, 0)), "edge")
         table[len(rows.y) :, -1] = 0
@@ -101,9 +103,9 @@ class Tuner:
         """Constants move unless `free` says otherwise. With `scaled`, each output is scaled too."""
         (opcodes, operands, offsets), count = programs.packed, len(programs)
         wanted = (opcodes == CONSTANT if free is None else free).astype(np.int64)
-        iterations += 2 * bool(self.objective.error)  # it starts as least squares
+        iterations += 2 * bool(self.objective.error)  # its weights have to settle
         task = fitting.Task(
-            wanted, np.full(count, bounds), scaled, iterations, tolerance, self._mean
+            wanted, np.full(count, bounds), scaled, iterations, tolerance, self.middle, self._spread
         )
         fits = fitting.Fits(
             np.empty(count),

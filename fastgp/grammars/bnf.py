@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
-from fastgp.messages import unknown
+from fastgp.messages import check_limit, unknown
 
 MAX_RANGE = 100_000
+MAX_CHARACTERS, MAX_RULES, MAX_ALTERNATIVES = 1_000_000, 2000, 500_000
 
 
 class Symbol(NamedTuple):
@@ -98,6 +99,7 @@ def read_rules(text: str, dialect_name: str, columns: int | None) -> dict[str, R
     """The rules by name, with the start rule first. Every symbol that they use is defined."""
     if dialect_name not in DIALECTS:
         raise ValueError(unknown("dialect", dialect_name, DIALECTS))
+    check_limit("the grammar", len(text), MAX_CHARACTERS, "characters")
     dialect = DIALECTS[dialect_name]
     definitions: list[tuple[_Token, list[list[_Token]]]] = []
     for token in _tokens(text, dialect):
@@ -112,14 +114,18 @@ def read_rules(text: str, dialect_name: str, columns: int | None) -> dict[str, R
     if not definitions:
         raise ValueError("the grammar has no rule, such as <name> ::= a | b")
 
+    check_limit("the grammar", len({head.text for head, _ in definitions}), MAX_RULES, "rules")
+
     rules: dict[str, Rule] = {}
+    count = 0
     for (_, name, line), bodies in definitions:
         if name in rules and dialect.second_definition == "refused":
             raise ValueError(f"line {line}: <{name}> is already defined on line {rules[name].line}")
         if name not in rules or dialect.second_definition == "appended":
             rule = rules.setdefault(name, Rule(line))
             for body in bodies:
-                rule.alternatives += _alternatives(body, dialect, columns)
+                rule.alternatives += (more := _alternatives(body, dialect, columns))
+                check_limit("the grammar", count := count + len(more), MAX_ALTERNATIVES, "choices")
             if not rule.alternatives:
                 raise ValueError(f"line {line}: <{name}> has no alternatives")
     _resolve_symbols(rules, dialect)
@@ -160,6 +166,7 @@ def _numbers(lowest: int, highest: int, line: int) -> list[Alternative]:
 
 def _resolve_symbols(rules: dict[str, Rule], dialect: Dialect) -> None:
     alternatives = [alternative for rule in rules.values() for alternative in rule.alternatives]
+    count = len(alternatives)
     for name, line in (p for parts in alternatives for p in parts if isinstance(p, Symbol)):
         if name in rules:
             continue
@@ -169,3 +176,5 @@ def _resolve_symbols(rules: dict[str, Rule], dialect: Dialect) -> None:
                 f"line {line}: {unknown('symbol', f'<{name}>', map('<{}>'.format, rules))}"
             )
         rules[name] = Rule(line, _numbers(int(bounds[1] or 0), int(bounds[2] or 255), line))
+        count += len(rules[name].alternatives)
+        check_limit("the grammar", count, MAX_ALTERNATIVES, "choices")

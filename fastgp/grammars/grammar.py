@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from fastgp.files import read_text
 from fastgp.grammars.bnf import DIALECTS, read_rules
 
 _PROTECTED = {"div": "pdiv", "log": "plog", "sqrt": "psqrt"}
@@ -32,6 +33,6 @@ class Grammar:
     @classmethod
     def read(cls, path: str | Path, **options: Any) -> Self:
         try:
-            return cls(Path(path).read_text(encoding="utf-8-sig"), **options)
+            return cls(read_text(path), **options)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None

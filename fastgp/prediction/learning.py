@@ -94,7 +94,7 @@ LEARNERS: dict[str, Learner] = {
     "selected-rules": selected_rules,
     "none": lambda runs, target: NO_STOPPING,
 }
-DEFAULT_LEARNER = "staged"
+DEFAULT_LEARNER, AT_THE_CHECKPOINT = "staged", ("threshold", "rule-list", "selected-rules")
 
 
 def learner_named(method: str) -> Learner:

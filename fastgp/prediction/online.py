@@ -43,6 +43,7 @@ class Apprentice:
             runs = RunSet.of(self._traces, self._weights)
             if self.target is None or not self._has_target:
                 self.target = runs.target_for(USUAL_SHARE)
+            # Runs that all succeed early, or all fail, leave nothing to tell apart.
             if 0 < runs.succeed(self.target).sum() < len(runs):
                 self.policy = self._learner(runs, self.target)
             self._is_learning = len(runs) < _ENOUGH_RUNS

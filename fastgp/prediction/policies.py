@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgp.files import save_text
+from fastgp.files import read_text, save_text
 from fastgp.messages import unknown
 from fastgp.prediction.traces import FEATURES, RunSet, Trace
 from fastgp.rules.lists import RuleList
@@ -75,7 +75,7 @@ class StopPolicy:
     @classmethod
     def read(cls, path: str | Path) -> Self:
         try:
-            return cls.parse(Path(path).read_text(encoding="utf-8-sig"))
+            return cls.parse(read_text(path))
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
@@ -83,7 +83,8 @@ class StopPolicy:
         save_text(path, f"{self}\n")
 
     def __str__(self) -> str:
-        return "\n".join(f"AT {at}:\n{rules}" for at, rules in sorted(self.checkpoints.items()))
+        lists = [f"AT {at}:\n{rules}" for at, rules in sorted(self.checkpoints.items())]
+        return "\n".join(lists) or "# No run is abandoned."
 
     def stops(self, trace: Trace) -> bool:
         """Whether to abandon a run after the last generation that its trace has."""

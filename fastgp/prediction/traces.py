@@ -121,6 +121,9 @@ class RunSet:
     def target_for(self, share: float) -> float:
         """The loss that comes closest to being reached by this share of the runs."""
         # Exact solutions differ by rounding, which must not split them.
-        losses, groups = np.unique(self.best_losses[:, -1].round(9), return_inverse=True)
+        starts = self.best_losses[:, 0]
+        rounding = 1e-9 * min(1.0, float(starts.max(initial=0, where=starts < np.inf)) or 1.0)
+        steps = np.ceil(self.best_losses[:, -1] / rounding + 0.5)
+        losses, groups = np.unique(steps * rounding, return_inverse=True)
         shares = np.bincount(groups, self.weights).cumsum() / self.weights.sum()
-        return float(losses[np.abs(shares - share).argmin()]) + 1e-9
+        return float(losses[np.abs(shares - share).argmin()]) * (1 + 1e-15)

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastgp.evaluation.arrays import as_column, as_inputs, column_names
+from fastgp.evaluation.arrays import as_column, as_inputs
 from fastgp.evaluation.boolean import BooleanScorer
 from fastgp.evaluation.scheduling import thread_count
 from fastgp.evaluation.scoring import Scorer
 from fastgp.problems.problem import Problem
-from fastgp.programs.names import as_names
+from fastgp.programs.names import as_names, column_names
 
 MAX_INPUTS = 24  # of a table that is written out in full
 

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastgp.evaluation.arrays import as_column, as_dtype, as_inputs, as_weights, column_names
+from fastgp.evaluation.arrays import as_column, as_dtype, as_inputs, as_weights
 from fastgp.evaluation.layout import BlockedTable
 from fastgp.evaluation.losses import loss_named
 from fastgp.evaluation.matching import Interface
 from fastgp.evaluation.scheduling import thread_count
 from fastgp.evaluation.scoring import Scorer
 from fastgp.problems.problem import HELD_OUT_SHARE, Problem
-from fastgp.programs.names import as_names
+from fastgp.programs.names import as_names, column_names
 from fastgp_kernels.bytecode import Floats, Indices
 
 

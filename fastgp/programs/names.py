@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 # One name a column. Without names, the columns are x0, x1 and so on.
 Names: TypeAlias = tuple[str, ...] | None
@@ -19,6 +19,12 @@ def as_names(names: Iterable[str] | None) -> Names:
     if len(set(checked)) < len(checked):
         raise ValueError(f"more than one column is named {Counter(checked).most_common(1)[0][0]!r}")
     return tuple(map(str, checked))
+
+
+def column_names(X: Any) -> Names:
+    """A data frame's column names, if they are all text."""
+    columns = list(getattr(X, "columns", ()))
+    return as_names(columns) if columns and all(isinstance(c, str) for c in columns) else None
 
 
 def quoted(name: str) -> str:

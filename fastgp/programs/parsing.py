@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastgp.messages import unknown
+from fastgp.files import MAX_CHARACTERS
+from fastgp.messages import check_limit, unknown
 from fastgp.programs.names import LITERAL_WORDS, Names, quoted, written
 from fastgp.programs.packing import empty
 from fastgp.programs.registry import registry
@@ -26,6 +27,7 @@ class ParseError(ValueError):
 
 
 def parse_packed(texts: Sequence[str], names: Names) -> Packed:
+    check_limit("a formula", max(map(len, texts), default=0), MAX_CHARACTERS, "characters")
     encoded = [str.encode(text) for text in texts]
     ends = np.cumsum([len(text) + 1 for text in encoded], dtype=np.int64) - 1
     words = _usual_vocabulary(names, len(registry.by_name))
@@ -125,7 +127,7 @@ def _explain(fault: Fault, token: str, names: Names) -> str:
         case Fault.UNKNOWN_VARIABLE:
             return unknown("variable", token, map(written, names or ()))
         case Fault.UNKNOWN_FUNCTION:
-            return unknown("function", token, registry.by_name)
+            return registry.no_such(token)
         case Fault.WRONG_ARITY if token in registry.by_name:
             arity = registry[token].arity
             return f"{token} takes {arity} argument{'s' * (arity != 1)}"

@@ -61,8 +61,11 @@ class Registry:
 
     def __getitem__(self, name: str) -> Primitive:
         if name not in self.by_name:
-            raise ValueError(unknown("function", name, self.by_name))
+            raise ValueError(self.no_such(name))
         return self.by_name[name]
+
+    def no_such(self, name: str) -> str:
+        return unknown("function", name, (known for known in self.by_name if known[0] != "_"))
 
     def add(self, entry: Primitive, opcodes: Opcodes, operands: Floats) -> None:
         self.definitions = extended(self.definitions, entry.arity, opcodes, operands)

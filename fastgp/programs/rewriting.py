@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastgp.extras import require
-from fastgp.programs.names import name_of
+from fastgp.programs.names import column_names, name_of
 from fastgp.programs.program import Population, Program, parse
 from fastgp.programs.registry import Primitive, registry
 from fastgp_kernels.bytecode import CONSTANT, FIRST_PRIMITIVE, VARIABLE
@@ -53,12 +53,14 @@ on_arrays = partial(_applied, _with_numpy, np.float64)
 
 @np.errstate(all="ignore")
 def predict_with_numpy(program: Program, X: Any) -> Any:
+    if program.names and column_names(X):
+        X = X[list(program.names)]
     columns = np.asarray(X, np.float64).T
     return _evaluated(program, columns, _with_numpy, np.float64) + np.zeros(columns.shape[1:])
 
 
 def to_sympy(program: Program) -> Any:
-    """Every column is a plain real symbol, whatever its name."""
+    """Every column is a plain symbol, whatever its name."""
     require("sympy", "export to SymPy or LaTeX")
     import sympy
 

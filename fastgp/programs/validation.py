@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastgp.messages import check_limit
 from fastgp.programs.names import Names
 from fastgp.programs.registry import registry
 from fastgp_kernels import trees
 from fastgp_kernels.bytecode import Indices, Packed
 
+MAX_NODES = 10**7
 _FAULTS = {
     trees.UNKNOWN_OPCODE: "has an unknown opcode",
     trees.BAD_COLUMN: "is a variable whose operand is not a column number",
@@ -60,6 +62,8 @@ def validated(
     if verdict != trees.VALID:
         program = np.searchsorted(starts, node, side="right") - 1
         raise ValueError(f"node {node - starts[program]} of program {program} {_FAULTS[verdict]}")
+    if inlined_offsets[-1] > MAX_NODES:
+        check_limit("a program", np.diff(inlined_offsets).max(), MAX_NODES, "nodes, written out")
     if names is not None and columns > len(names):
         raise ValueError(f"the bytecode reads {columns} columns, but {len(names)} are named")
     return packed, Needs(columns, depth, outputs, inlined_offsets)

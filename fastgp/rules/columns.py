@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgp.evaluation.arrays import column_names
-from fastgp.programs.names import name_of
+from fastgp.programs.names import column_names, name_of
 from fastgp_kernels.bytecode import Floats
 
 Columns = Mapping[str, NDArray[Any]]

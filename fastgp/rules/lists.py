@@ -9,11 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fastgp.files import save_text
+from fastgp.files import read_text, save_text
 from fastgp.messages import unknown
 from fastgp.rules.columns import Columns, as_numbers, as_words, columns_of
 from fastgp.rules.text import Condition, Rule, parse_rules
 
+_TRUTHS = (("True", "true", "TRUE", "1"), ("False", "false", "FALSE", "0"))
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -22,7 +23,11 @@ def _holds(condition: Condition, columns: Columns) -> Any:
     if feature not in columns:
         raise ValueError(f"a rule has an {unknown('feature', feature, columns)}")
     if symbol == "=":
-        return as_words(columns[feature]) == value
+        words = as_words(columns[feature])
+        if value in words:  # or else another spelling of a truth value will do
+            return words == value
+        alike = next((group for group in _TRUTHS if value in group), (value,))
+        return np.any([words == word for word in alike], axis=0)
     return _COMPARE[symbol](as_numbers(columns[feature], feature), value)
 
 
@@ -46,7 +51,7 @@ class RuleList:
     @classmethod
     def read(cls, path: str | Path, features: Iterable[str] | None = None) -> Self:
         try:
-            return cls.parse(Path(path).read_text(encoding="utf-8-sig"), features)
+            return cls.parse(read_text(path), features)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 

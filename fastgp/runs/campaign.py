@@ -13,9 +13,9 @@ import joblib
 from tqdm import tqdm
 
 from fastgp.messages import unknown
-from fastgp.prediction.learning import DEFAULT_LEARNER, LEARNERS
+from fastgp.prediction.learning import AT_THE_CHECKPOINT, DEFAULT_LEARNER, LEARNERS
 from fastgp.prediction.online import ROUND, Apprentice
-from fastgp.prediction.policies import NO_STOPPING, StopPolicy
+from fastgp.prediction.policies import CHECKPOINT, NO_STOPPING, StopPolicy
 from fastgp.prediction.published import PAPER_POLICIES
 from fastgp.prediction.traces import decoded
 from fastgp.problems.problem import Problem
@@ -56,7 +56,7 @@ class Account:
 
     def __str__(self) -> str:
         text = (
-            f"{len(self.runs):,} runs, of which {self.abandoned:,} were abandoned, spent "
+            f"Runs: {len(self.runs):,}, with {self.abandoned:,} abandoned. They spent "
             f"{self.evaluations:,} evaluations in {self.seconds:.1f} s"
             f"{', and were then interrupted' * self.interrupted}."
         )
@@ -107,7 +107,9 @@ def evolve_many(
         raise TypeError(f"random_state is the first of the runs' seeds, not {random_state!r}")
     if "stopping_criteria" in settings:
         raise TypeError("give the loss at which a run has succeeded as target_loss")
-    settings |= {"stopping_criteria": target_loss}
+    if target_loss is not None and not target_loss >= 0:
+        raise ValueError(f"target_loss must be 0 or more, not {target_loss!r}")
+    settings, random_state = settings | {"stopping_criteria": target_loss}, int(random_state)
     example = Search(problem, random_state=random_state, max_time=max_time, **settings)
     whole_run = example.settings.population_size * example.settings.generations
     if max_evaluations is not None and not max_evaluations >= whole_run:
@@ -115,6 +117,10 @@ def evolve_many(
     budget = max_evaluations or (_USUAL_BUDGET * whole_run if max_time is None else math.inf)
     deadline = math.inf if max_time is None else started + max_time
     fixed, apprentice = _source_of_policies(policy, target_loss)
+    if policy in AT_THE_CHECKPOINT and example.settings.generations <= CHECKPOINT:
+        raise ValueError(
+            f"the {policy} policy looks at generation {CHECKPOINT}; runs end before it"
+        )
     runs: list[Record] = []
 
     def batch(seeds: range, kept: Store | None) -> Iterator[Record]:

@@ -16,7 +16,7 @@ from fastgp.runs.batch import cluster, run_all
 from fastgp.runs.statistics import LEVEL, Estimate, estimate, ratio_of_means, signed_rank
 from fastgp.runs.store import Record, RunKey
 from fastgp.runs.trials import trial
-from fastgp.search.evolution import RACE, RULES, settings_for, why_no_race
+from fastgp.search.evolution import RACE, RULES, is_large, settings_for, why_no_race
 from fastgp.search.settings import Settings
 
 BASELINE = "none"
@@ -75,7 +75,7 @@ def compare(
         raise TypeError(f"random_state is the first of the runs' seeds, not {random_state!r}")
     example = named_problem(problem, 0) if isinstance(problem, str) else problem
     own = {name: value for name, value in settings.items() if name in vars(Settings())}
-    can_race = not why_no_race(example, settings_for(example, own))
+    can_race = is_large(example) and not why_no_race(example, settings_for(example, own))
     rules = sorted((r for r in RULES if can_race or r != RACE), key=lambda r: r != BASELINE)
     keys = [RunKey("", rule, int(random_state) + index) for index in range(runs) for rule in rules]
 

@@ -38,6 +38,11 @@ def settings_for(problem: Problem, given: dict[str, Any]) -> Settings:
     return Settings.from_keywords(own | given)
 
 
+def is_large(problem: Problem) -> bool:
+    """Whether a race would do anything but score every row."""
+    return isinstance(problem, Regression) and len(problem.y) >= FEWEST_ROWS
+
+
 def why_no_race(problem: Problem, settings: Settings) -> str:
     if problem.why_in_order:
         return f"it draws cases at random, but {problem.why_in_order}"
@@ -85,7 +90,7 @@ class Search(Loop):
         self.scorer.reuses = reuse
         super().__init__(self.scorer.interface, self.scorer.rows, checked, rng)
         self.validate, self.race = validate, None
-        if termination == RACE and isinstance(problem, Regression) and self.rows >= FEWEST_ROWS:
+        if termination == RACE and is_large(problem):
             self.race = Race(self.scorer, self.breeder, checked, rng)
 
     def select(self, count: int) -> Indices:

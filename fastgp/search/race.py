@@ -64,7 +64,9 @@ class Race:
         losses, cases, finalists = self._run(programs, np.unique(entries), entrants)
 
         kept = np.arange(len(self.elites))  # the last elites come first, with exact losses
-        challengers = finalists[~np.isin(finalists, entries[kept])][: max(1, settings.elites)]
+        is_new = np.zeros(len(losses), np.bool_)
+        is_new[entries[brood.fresh]], is_new[entries[kept]] = True, False
+        challengers = finalists[is_new[finalists]][: max(1, settings.elites)]
         exact = scorer.losses(programs.part(challengers))
         self._note_surprises(programs, challengers, exact, losses[challengers])
         is_exact = np.zeros(len(losses), np.bool_)

@@ -18,8 +18,9 @@ from typing import Any, NamedTuple, TextIO
 import duckdb
 from python_calamine import CalamineError, CalamineWorkbook
 
-from fastgp.messages import unknown
+from fastgp.messages import check_limit, unknown
 
+MAX_BYTES, MAX_COLUMNS = 8 * 10**9, 20_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SEPARATORS = "\t;|,"  # the comma is last, since it can also be a decimal mark
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?")
@@ -40,8 +41,9 @@ def load(
     header_row: int | None,
 ) -> Source:
     """Create `cells`, with a row for each row of data."""
-    path.stat()  # for the usual error if there is no such file
+    size = path.stat().st_size
     try:
+        check_limit("it", size, MAX_BYTES, "bytes")
         if path.suffix.lower() in (".parquet", ".pq"):
             relation = database.read_parquet(_literal(path), hive_partitioning=False)
             relation.create("cells")
@@ -107,6 +109,7 @@ def _load_text(database: duckdb.DuckDBPyConnection, path: Path, header_row: int 
     if not (0 <= header < len(rows) and any(rows[header])):
         raise ValueError(f"there is no header in row {header_row}")
     width = len(rows[header])
+    check_limit("it", width, MAX_COLUMNS, "columns")
     lines = database.read_csv(
         _literal(path),
         auto_detect=False,

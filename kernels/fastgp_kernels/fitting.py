@@ -38,7 +38,8 @@ class Task(NamedTuple):
     is_scaled: bool
     iterations: int
     tolerance: float  # the smallest share of the total that is worth another step
-    mean: float  # of the target
+    middle: float  # of the target: the first offset
+    spread: float  # of the target: the first smoothing length
 
 
 class Fits(NamedTuple):
@@ -96,7 +97,11 @@ def fit(
         listed, count = find_parameters(bench, code_end), last + 2 - is_squared
         nodes = range(programs.offsets[program], programs.offsets[program + 1])
         trial[CENTRE], trial[SCALE] = 0, not task.is_scaled
-        trial[OFFSET], trial[SMOOTHING], index = task.mean * task.is_scaled, 0, FIRST_CONSTANT
+        trial[OFFSET], trial[SMOOTHING], index = (
+            task.middle * task.is_scaled,
+            task.spread,
+            FIRST_CONSTANT,
+        )
         for node in nodes:
             if task.wanted[node]:
                 trial[index], index = programs.operands[node], index + 1
@@ -113,9 +118,7 @@ def fit(
             if is_squared and task.is_scaled:
                 left = total - factorise(products, 0, FIRST_WANTED, last, 0.0, factor)
                 total, is_precise = max(left, _CANCELLATION * total), left >= _CANCELLATION * total
-            # Another loss has its weights only from the second pass on.
-            is_better = total < lowest or not is_precise or (iteration == 1 and not is_squared)
-            if rows == blocks.rows and size < math.inf and is_better:
+            if rows == blocks.rows and size < math.inf and (total < lowest or not is_precise):
                 lowest, damping, reach = total, damping / 10, min(1, 2 * reach)
                 for column in range(last + 2):
                     best[column] = trial[column]
@@ -137,6 +140,7 @@ def fit(
             else:
                 damping, reach = max(100 * damping, 1e-3), reach if is_squared else reach / 3
 
+            # Under another loss, the weights are of little use until the scale is right.
             moving = last if is_squared or iteration else FIRST_WANTED
             factorise(kept, free, moving, last, damping, factor)
             solve(factor, free, moving, last, step)
@@ -149,7 +153,8 @@ def fit(
             shift = task.is_scaled * kept[OF_SCALE, OF_OFFSET] / kept[OF_OFFSET, OF_OFFSET]
             trial[CENTRE] = best[CENTRE] + shift
             trial[OFFSET] = best[OFFSET] + step[OF_OFFSET] + trial[SCALE] * shift
-            trial[SMOOTHING] = 0.02 * math.sqrt(kept[last, last] / kept[OF_OFFSET, OF_OFFSET])
+            typical = math.sqrt(kept[last, last] / kept[OF_OFFSET, OF_OFFSET])
+            trial[SMOOTHING] = min(0.02 * typical, best[SMOOTHING] / 3) + 1e-15 * task.spread
 
         fits.totals[program] = lowest if lowest <= bound else math.inf
         if fits.totals[program] < math.inf:

@@ -86,7 +86,7 @@ def test_compare_on_a_table(command, data, tmp_path):
     options = ["--target", "y", "--runs", 6, "--n-jobs", 1, "--json", *QUICK]
     found = json.loads(command("compare", data, *options, "--plot", tmp_path / "errors.png")[1])
     assert found["held_out"]
-    assert list(found["rules"]) == ["none", "best-so-far", "race"]
+    assert list(found["rules"]) == ["none", "best-so-far"]
     assert (tmp_path / "errors.png").read_bytes()[1:4] == b"PNG"
     assert "Error: no difference shown" in found["verdicts"]["best-so-far"]
 

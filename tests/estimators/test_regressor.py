@@ -84,11 +84,25 @@ def test_any_units(scale, offset, y_scale):
         (X, np.zeros(200), "0"),
         (np.ones((4, 2)), [1, 2, 3, 4], "2.5"),
         (X[:, [0, 0]], 2 * X[:, 0], "2*x0"),
+        ([[1], [2], [3], [4]], [2.1, 3.9, 6.2, 7.9], "1.97*x0 + 0.1"),
+        ([[0, 0], [0, 1], [1, 0], [1, 1]] * 50, [0, 0, 0, 3] * 50, "3*x0*x1"),
         ([[1], [2]], [5, 8], "3*x0 + 2"),
     ],
 )
 def test_degenerate_tables(table, y, formula):
     assert fitted(table, y).formula_ == formula
+
+
+@pytest.mark.parametrize("outlier", [999, 1e6, -1e12])
+def test_absolute_loss_sees_past_outliers(outlier):
+    truth = 2 * X[:, 0] * X[:, 1] + X[:, 2]
+    y = np.where(np.arange(200) < 3, outlier, truth + np.random.default_rng(1).normal(0, 0.1, 200))
+    assert np.abs(fitted(X, y, loss="mae").predict(X) - truth).mean() < 0.1
+
+
+def test_a_logarithmic_loss_on_a_skewed_target():
+    y = np.exp(2 * X[:, 0])
+    assert fitted(X, y, loss="square(log(p/y))").predict(X) == pytest.approx(y, rel=1e-3)
 
 
 def test_rows_without_weight_play_no_part():
@@ -101,7 +115,7 @@ def test_no_hidden_poles_unless_they_are_allowed():
     x = np.r_[RNG.uniform(0, 0.9, 100), RNG.uniform(1.1, 2, 100)][:, None]
     y, between = 1 / (x[:, 0] - 1), np.linspace(x.min(), x.max(), 100_001)[:, None]
     assert np.abs(fitted(x, y).predict(between)).max() < 1000
-    assert fitted(x, y, allow_poles=True).formula_ == "1/(x0 - 1)"
+    assert fitted(x, y, allow_poles=True).loss_ < 1e-20
 
 
 def test_threads_do_not_change_the_result():
@@ -183,7 +197,9 @@ def test_a_long_search_leaves_a_small_model():
         ({"function_set": [np.sin]}, "Python function cannot be used"),
         ({"function_set": ["sine"]}, "did you mean 'sin'"),
         ({"loss": "huber"}, "must be one of"),
-        ({"loss": "p - y"}, "lowest where p = y"),
+        ({"loss": "p - y"}, "0 where p = y"),
+        ({"loss": "square(p - y) + y"}, "0 where p = y"),
+        ({"loss": "square(log(p/y))"}, "not finite at"),
         ({"max_size": 10**6}, "max_size must be"),
         ({"initial_formulas": ["1/(x0 - 2)"]}, "allow_poles"),
     ],
