@@ -17,17 +17,27 @@ from fastgp_kernels.bytecode import Floats
 
 _SPACING = 1.35  # from one checkpoint to the next
 _ROUNDS = 5
+_LUCK = 1.5  # deviations
 # A rule must gain this many deviations of what it changes: more on a feature other than the best
 # fitness, since the best of many features gains something by chance.
 _DOUBT, _MORE_DOUBT = 0.5, 2.5
 
 
 def staged_rules(runs: RunSet, target: float, features: Sequence[str] = FEATURES) -> StopPolicy:
-    last, policy = runs.last_generation, NO_STOPPING
+    last, policies = runs.last_generation, [NO_STOPPING]
     steps = _SPACING ** np.arange(np.log(max(last, 1)) / np.log(_SPACING))
     known = {at: runs.features(at) for at in sorted({0, *map(int, steps)} - {last}, reverse=True)}
+
+    def sure_rate(policy: StopPolicy) -> float:
+        """A lower bound, so that a few lucky runs cannot carry a policy."""
+        success, evaluations = policy.replay(runs, target)
+        deviation = np.sqrt(np.square(runs.weights) @ success + 1)
+        return float(
+            max(runs.weights @ success - _LUCK * deviation, 0) / (runs.weights @ evaluations)
+        )
+
     for _ in range(_ROUNDS):
-        price, checkpoints = policy.replay(runs, target).rate(runs.weights), {}
+        price, checkpoints = sure_rate(policies[-1]), {}
         stops = np.full(len(runs), last)
         for at, columns in known.items():
             success, evaluations = Outcomes.of(runs, target, stops)
@@ -36,8 +46,8 @@ def staged_rules(runs: RunSet, target: float, features: Sequence[str] = FEATURES
             if rule := _best_rule({f: columns[f][is_open] for f in features}, worth[is_open]):
                 checkpoints[at] = stopping_on([rule])
                 stops[checkpoints[at].predict(columns) == STOP] = at
-        policy = StopPolicy(checkpoints)
-    return policy
+        policies.append(StopPolicy(checkpoints))
+    return max(policies, key=sure_rate)
 
 
 def _best_rule(columns: Mapping[str, Floats], worth: Floats) -> Rule | None:

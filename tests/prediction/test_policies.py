@@ -100,3 +100,9 @@ def test_an_audited_run_stands_for_ten_that_were_stopped():
         apprentice.refit()
     assert seen[1].weights[-5:].tolist() == [1, 1, 10, 10, 10]
     assert np.mean(list(map(apprentice.audits, range(2000)))) == pytest.approx(0.1, abs=0.02)
+
+
+def test_one_lucky_run_does_not_carry_a_policy():
+    runs = [*telling_runs(40), trace_of([0] * 61)]
+    policy = fastgp.learn_policy(runs, 0)
+    assert policy.replay(RunSet.of(telling_runs(4)), 0).success.sum() == 1
