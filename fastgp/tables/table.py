@@ -1,5 +1,6 @@
 """A table read from a file, whose columns are turned into numbers as they are asked for."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -45,18 +46,20 @@ class Table:
         self.path, self._decimal = Path(path), decimal
         self._database = duckdb.connect(config={"autoinstall_known_extensions": False})
         self._database.execute("SET enable_progress_bar = false;" + _MACROS)
-        self._header, self._separator = sources.load(
+        header, self._separator = sources.load(
             self._database, self.path, sheet, encoding, header_row
         )
         self._cells = self._database.table("cells")
         self.rows = len(self._cells)
         if not self.rows:
             raise ValueError(f"{self.path} has no rows under its header")
-        self.names = [name for name in self._header if name]
+        self.names, self._places = [name for name in header if name], defaultdict(list)
+        for place, name in enumerate(header, 1):
+            self._places[name].append(place)
 
     def name(self, wanted: str) -> str:
         """The column that `wanted` refers to. Letter case counts only if it has to."""
-        if wanted in self.names:
+        if wanted and wanted in self._places:
             return wanted
         alike = [name for name in self.names if name.casefold() == wanted.strip().casefold()]
         if len(alike) != 1:
@@ -65,7 +68,8 @@ class Table:
 
     def has_numbers(self, name: str) -> bool:
         cell = self._cell(name)
-        return self._any(f"isfinite(coalesce(with_point({cell}), with_comma({cell})))")
+        is_number = f"isfinite(coalesce(with_point({cell}), with_comma({cell})))"
+        return cell in self._plain or self._any(is_number)
 
     def numbers(self, names: Sequence[str], categories: Categories | None = None) -> Floats:
         """These columns or indicators as rows x columns, with NaN for an empty cell."""
@@ -79,9 +83,16 @@ class Table:
         return self._fetch(f"if(is_missing({cell}), '', {cell}::VARCHAR)").data
 
     def _cell(self, name: str) -> str:
-        if self._header.count(name) > 1:
+        if len(places := self._places[name]) > 1:
             raise ValueError(f"{self.path} has more than one column named {name!r}; rename one")
-        return f"#{self._header.index(name) + 1}"
+        return f"#{places[0]}"
+
+    @cached_property
+    def _plain(self) -> dict[str, Floats]:
+        """The columns in which every cell is a number as programs write them, read all at once."""
+        cast = self._cells.select("coalesce(TRY_CAST(COLUMNS(*) AS DOUBLE), 'nan')").fetchnumpy()
+        columns = {f"#{place}": np.asarray(values) for place, values in enumerate(cast.values(), 1)}
+        return {cell: values for cell, values in columns.items() if np.isfinite(values).all()}
 
     def _any(self, condition: str) -> bool:
         return bool(self._cells.filter(condition).limit(1).fetchall())
@@ -100,7 +111,9 @@ class Table:
     @cached_property
     def _may_have_decimal_commas(self) -> bool:
         return self._separator == ";" or any(
-            self._any(f"contains({cell}, ',')") for cell in self._text_cells
+            self._any(f"contains({cell}, ',')")
+            for cell in self._text_cells
+            if cell not in self._plain
         )
 
     def _marks_shown(self, cells: Sequence[str]) -> list[str]:
@@ -120,6 +133,8 @@ class Table:
 
     def _column(self, name: str) -> Floats:
         cell = self._cell(name)
+        if cell in self._plain and self._decimal != "," and not self._may_have_decimal_commas:
+            return self._plain[cell]
         if cell not in self._text_cells:
             values = self._read(cell, ".")
         elif self._decimal or not self._may_have_decimal_commas:

@@ -18,7 +18,7 @@ from fastgp.studies.run_prediction.paper import LABELLED_RUNS, PAPER
 
 TREE_PROBLEMS = ("Qrt", "Root", "Trg2", "2vFrac")
 PROBLEMS = (*PAPER, *TREE_PROBLEMS)
-FIRST_SEEDS = {"training": 0, "test": 3 * 10**6, "cheap": 2 * 10**6, "no wraps": 0}
+FIRST_SEEDS = {"training": 0, "test": 10**6, "cheap": 2 * 10**6, "no wraps": 0}
 CHEAP_SHARE = 4  # the cheap version has one point in so many, and these arms one run in so many
 FEWEST_RUNS = 20
 # The tree problems are given the mean of the paper's shares.
