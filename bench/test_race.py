@@ -58,7 +58,7 @@ def test_race(side_by_side, report, name):
     report(compared(side_by_side, name, 100_000, [*RULES, *RIVALS]))
 
 
-@pytest.mark.parametrize("name", ["smooth", "weighted"])
+@pytest.mark.parametrize("name", ["heavy tails", "weighted"])
 def test_race_on_a_million_rows(side_by_side, report, name):
     report(compared(side_by_side, name, 10**6, ["race", "full", "full, with savings"]))
 

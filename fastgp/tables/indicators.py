@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 
@@ -16,6 +17,10 @@ def indicator_name(column: str, value: str) -> str:
     return f"{column}={value}"
 
 
+def _key(text: str) -> str:
+    return normalize("NFKC", text).casefold()
+
+
 def _distinct(cells: Sequence[Any]) -> tuple[list[str], np.ndarray]:
     """The texts in order of appearance, with "" for an empty cell, and each cell's place."""
     places: dict[Any, int] = {}
@@ -25,9 +30,9 @@ def _distinct(cells: Sequence[Any]) -> tuple[list[str], np.ndarray]:
 
 def few_values(cells: Sequence[Any]) -> list[str]:
     """There are none if they are many, as names are, or if all cells are the same."""
-    values = {text.casefold(): text for text in reversed(_distinct(cells)[0])}
+    values = {_key(text): text for text in reversed(_distinct(cells)[0])}
     is_few = 1 < len(values) <= min(MOST_VALUES + ("" in values), len(cells) // _ROWS_FOR_EACH)
-    return sorted(filter(None, values.values())) if is_few else []
+    return [values[key] for key in sorted(values) if key] if is_few else []
 
 
 def with_indicators(
@@ -41,10 +46,10 @@ def with_indicators(
     for column, values in categories.items():
         if any(indicator_name(column, value) in names for value in values):
             texts, codes = _distinct(cells(column))
-            known = {"", *(value.casefold() for value in values)}
-            for text in (text for text in texts if text.casefold() not in known):
+            known = {"", *(_key(value) for value in values)}
+            for text in (text for text in texts if _key(text) not in known):
                 raise ValueError(f"column {column!r} has an {unknown('value', text, values)}")
             for value in values:
-                matches = np.array([text.casefold() == value.casefold() for text in texts])
+                matches = np.array([_key(text) == _key(value) for text in texts])
                 indicators[indicator_name(column, value)] = matches[codes]
     return [indicators[name] if name in indicators else numbers(name) for name in names]

@@ -25,6 +25,15 @@ class Selection(NamedTuple):
         return Regression(self.complete[:, :-1], self.complete[:, -1], LOSS, names=self.names)
 
 
+def _ends_in_totals(rows: Floats) -> bool:
+    """As spreadsheets often do. Among very few rows it could be chance."""
+    return (
+        len(rows) > 5
+        and rows[-1, -1] != 0
+        and np.allclose(np.nansum(rows[:-1], axis=0), rows[-1], 1e-6, 0)
+    )
+
+
 def select(table: Table, target: str, columns: Sequence[str], exclude: Sequence[str]) -> Selection:
     target, chosen = table.name(target), list(map(table.name, columns))
     if target in chosen:
@@ -44,11 +53,13 @@ def select(table: Table, target: str, columns: Sequence[str], exclude: Sequence[
     if not names:
         raise ValueError(f"{table.path} has no column of numbers to predict {target!r} from")
     rows = table.numbers([*names, target], categories)
+    if _ends_in_totals(rows[:, [*map(table.names.__contains__, names), True]]):
+        rows = rows[:-1]
     empty = np.isnan(rows)
     complete = rows[~empty.any(axis=1)]
     if not len(complete):
         emptiest = [*names, target][empty.sum(axis=0).argmax()]
         raise ValueError(f"every row has an empty cell; the emptiest column is {emptiest!r}")
     return Selection(
-        tuple(names), target, complete, table.rows - len(complete), categories, left_out
+        tuple(names), target, complete, len(rows) - len(complete), categories, left_out
     )

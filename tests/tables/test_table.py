@@ -5,6 +5,7 @@ import numpy as np
 import openpyxl
 import pytest
 
+from fastgp.tables.selection import select
 from fastgp.tables.table import Table
 from tests.real_tables import DATA, TABLES
 
@@ -149,3 +150,9 @@ def test_text_far_down_a_column_is_found(read):
 def test_bad_files(read, text, options, message):
     with pytest.raises(ValueError, match=message):
         read(text, **options).numbers(["alpha"])
+
+
+def test_a_row_of_totals_is_not_data(tmp_path):
+    rows = [f"p{i},{i},{i * i}" for i in range(6)]
+    (tmp_path / "t.csv").write_text("\n".join(["part,x,y", *rows, "Total,15,55"]))
+    assert select(Table(tmp_path / "t.csv"), "y", (), ()).complete[:, 0].tolist() == [*range(6)]
