@@ -36,12 +36,12 @@ def damaged(text, count):
         yield "".join(changed)
 
 
-def accepted(texts, use):
+def accepted(texts, use, refusals=(ValueError,)):
     """The share that is not refused."""
     outcomes = []
     for text in texts:
         outcomes.append(False)
-        with suppress(ValueError):
+        with suppress(*refusals):
             use(text)
             outcomes[-1] = True
     return np.mean(outcomes)
@@ -66,7 +66,8 @@ def test_phenotypes():
                     np.abs(eval(text.strip(), {"x": X.T, "np": np})).mean()
                 )
 
-    assert 0 < accepted(damaged("np.sin(x[0]*2.5) - (x[1] + 3)/x[0]", 1000), use) < 1
+    texts = damaged("np.sin(x[0]*2.5) - (x[1] + 3)/x[0]", 1000)
+    assert 0 < accepted(texts, use, (ValueError, TypeError)) < 1  # GRAPE raises that for 2.5 | x
 
 
 @pytest.mark.parametrize("dialect", ["ponyge2", "grape", "libge"])
