@@ -102,7 +102,7 @@ def test_exact_savings(side_by_side, report, trees, rows, functions, rule):
     """Each round scores the same generations in order, on an evaluator that has seen none."""
     X, y = table(rows)
     if trees == "random":
-        generations = [random_trees(FUNCTION_SETS[functions], 50, 500, seed) for seed in range(5)]
+        generations = [random_trees(FUNCTION_SETS[functions], 50, 500, seed) for seed in range(20)]
     else:
         search = Search(fastgp.Regression(X, y), "none", 0, function_set=FUNCTION_SETS[functions])
         generations = [search.population() for _ in search][10:30]

@@ -10,7 +10,7 @@ from fastgp.programs.identity import firsts_of, program_prints
 from fastgp.programs.program import Population
 from fastgp_kernels.bytecode import Floats
 
-ENTRIES = 1 << 16
+ENTRIES = 1 << 14
 
 
 class Memory:
@@ -21,13 +21,20 @@ class Memory:
         self._lock = threading.Lock()
 
     def tally(
-        self, population: Population, bounds: Floats | float, score: Callable[..., Tally]
+        self,
+        population: Population,
+        bounds: Floats | float,
+        tighten: bool,
+        score: Callable[..., Tally],
     ) -> Tally:
         """`score(programs, bounds)` is called for those that are new."""
         bounds, prints = np.broadcast_to(bounds, len(population)), program_prints(population)
         places = (prints[:, 0] % ENTRIES).astype(np.int64)
         with self._lock:
             tally, is_known = self._known.take(places), (self._prints[places] == prints).all(axis=1)
+        if tighten:  # the kernel will not see the programs that are remembered
+            totals = np.where(is_known, tally.complete_totals, np.inf)
+            bounds = np.minimum(bounds, np.minimum.accumulate(np.append(np.inf, totals))[:-1])
         # Only where the bound of today would end it at the same case.
         is_complete, has_failed = tally.complete_totals < np.inf, ~np.isfinite(tally.totals)
         is_known &= np.where(

@@ -13,7 +13,7 @@ from fastgp.evaluation.losses import Loss
 from fastgp.evaluation.matching import Interface
 from fastgp.evaluation.memory import Memory
 from fastgp.evaluation.scheduling import run_kernel
-from fastgp.evaluation.sharing import plan
+from fastgp.evaluation.sharing import SURE_BLOCKS, plan
 from fastgp.evaluation.tally import Tally
 from fastgp.programs.program import Population
 from fastgp_kernels.bytecode import SUM_ERRORS, Floats, Indices
@@ -22,6 +22,7 @@ from fastgp_kernels.sharing import UNDECIDED
 
 # With fewer blocks a program, or fewer nodes x blocks a call, looking for savings costs over 4%.
 _FEWEST_BLOCKS, _LEAST_WORK = 64, 10**6
+_LONGEST_PAUSE = 14
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Scorer:
         self.rows = weighted_rows = rows
         self._memory: Memory | None = None
         self._usual_cases = float(rows)  # of a program in the last call
+        self._pause = self._calls_to_skip = 0  # after calls in which nothing was saved
         if weights is None:
             # Weights then only serve to blank out the padding of the last block.
             rest = rows % self.table.block_rows
@@ -91,10 +93,12 @@ class Scorer:
     def tally(self, population: Population, bounds: Floats | float, tighten: bool = False) -> Tally:
         blocks = self._usual_cases / self.table.block_rows * self.cost_of_a_block
         work = blocks * population.needs.inlined_offsets[-1]
-        if self.reuses and blocks >= _FEWEST_BLOCKS and work >= _LEAST_WORK:
+        self._calls_to_skip -= 1
+        may_pay = blocks >= _FEWEST_BLOCKS and work >= _LEAST_WORK and self._calls_to_skip < 0
+        if self.reuses and may_pay:
             self._memory = self._memory or Memory()
-            score = partial(self._shared_tally, tighten=tighten, blocks=blocks)
-            tally = self._memory.tally(population, bounds, score)
+            score = partial(self._shared_tally, tighten=tighten, blocks=blocks, work=work)
+            tally = self._memory.tally(population, bounds, tighten, score)
         else:
             tally = self._plain_tally(population, bounds, tighten)
         if (
@@ -110,10 +114,17 @@ class Scorer:
         return tally
 
     def _shared_tally(
-        self, population: Population, bounds: Floats, tighten: bool, blocks: float
+        self, population: Population, bounds: Floats, tighten: bool, blocks: float, work: float
     ) -> Tally:
-        if type(self) is not Scorer or not (found := plan(population, self.table, blocks)):
+        """Of the programs that were not remembered. `work` is that of them all."""
+        found = plan(population, self.table, blocks) if type(self) is Scorer else None
+        if not found:
+            is_idle = (
+                blocks < SURE_BLOCKS and blocks * population.needs.inlined_offsets[-1] > 0.85 * work
+            )
+            self._pause = self._calls_to_skip = is_idle * min(2 * self._pause + 2, _LONGEST_PAUSE)
             return self._plain_tally(population, bounds, tighten)
+        self._pause = 0
         tally = Tally.new(len(population), bounds)
         found.run(self.table, self.targets, self.threads, (tighten, *tally))
         if len(left := np.flatnonzero(tally.cases == UNDECIDED)):

@@ -18,7 +18,7 @@ from fastgp_kernels.primitives import PRIMITIVES
 
 _MOST_SHARED = 512
 _SAMPLED_PROGRAMS = 32
-_SURE_BLOCKS = 512  # with as many, planning costs under 2% even if it finds nothing
+SURE_BLOCKS = 512  # with as many, planning costs under 2% even if it finds nothing
 _WORTHWHILE_SHARE = 0.8  # of the nodes are left, at most
 
 
@@ -62,12 +62,12 @@ def _distinct(population: Population) -> tuple[Indices, Indices]:
 def _is_repetitive(population: Population) -> bool:
     sizes, firsts = _distinct(population.part(slice(_SAMPLED_PROGRAMS)))
     (large,) = np.nonzero(sizes > 4)
-    return bool(5 * np.count_nonzero(firsts[large] != large) > len(large))
+    return bool(25 * np.count_nonzero(firsts[large] != large) > len(large))
 
 
 def plan(population: Population, table: BlockedTable, blocks: float) -> Plan | None:
     """`blocks` is how many a program is likely to run on. There is no plan if it would not pay."""
-    if blocks < _SURE_BLOCKS and not _is_repetitive(population):
+    if blocks < SURE_BLOCKS and not _is_repetitive(population):
         return None
     packed, (sizes, firsts) = population.packed, _distinct(population)
     nodes, costs = len(sizes), _costs(len(registry.definitions.arities))

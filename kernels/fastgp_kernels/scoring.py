@@ -63,7 +63,7 @@ def scoring_kernel(name: str, advance: Callable[..., int]) -> Callable[..., None
         With `tighten`, a program's bound is first lowered to the best complete total known so far
         of any earlier program, which may come from another thread.
         """
-        best = _LARGEST
+        best, last_start = _LARGEST, -1.0
         for program in range(first if tighten else 0):
             best = min(best, complete_totals[program])
         for group in range(first, end, blocks.group):
@@ -81,11 +81,16 @@ def scoring_kernel(name: str, advance: Callable[..., int]) -> Callable[..., None
                             cases[program], complete_totals[program] = stop, total
                             best = min(best, total) if tighten else best
                         # One that looks like a new best is finished now, to bound those after it.
-                        if not (
-                            tighten and row == 0 and total / stop < bounds[program] / targets.rows
-                        ):
+                        # One that starts just as the last such did is most likely its twin.
+                        is_ahead = total / stop < bounds[program] / targets.rows
+                        is_twin = abs(total - last_start) <= 1e-9 * total
+                        if not (tighten and row == 0 and is_ahead) or is_twin:
                             break
-                        start, stop = stop, targets.rows
+                        start, stop, last_start = (
+                            stop,
+                            targets.rows,
+                            total if start == 0 else last_start,
+                        )
 
     return score
 

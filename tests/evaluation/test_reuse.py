@@ -29,7 +29,8 @@ AWKWARD = [
 def savings_always_on(monkeypatch):
     monkeypatch.setattr(scoring, "_FEWEST_BLOCKS", 0)
     monkeypatch.setattr(scoring, "_LEAST_WORK", 0)
-    monkeypatch.setattr(sharing, "_SURE_BLOCKS", 0)
+    for module in (scoring, sharing):
+        monkeypatch.setattr(module, "SURE_BLOCKS", 0)
     monkeypatch.setattr(sharing, "_WORTHWHILE_SHARE", np.inf)
 
 
