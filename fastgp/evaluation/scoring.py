@@ -94,7 +94,9 @@ class Scorer:
         blocks = self._usual_cases / self.table.block_rows * self.cost_of_a_block
         work = blocks * population.needs.inlined_offsets[-1]
         self._calls_to_skip -= 1
-        may_pay = blocks >= _FEWEST_BLOCKS and work >= _LEAST_WORK and self._calls_to_skip < 0
+        # Under the best-so-far rule, a new best that is found late makes others run again.
+        fewest = SURE_BLOCKS if tighten else _FEWEST_BLOCKS
+        may_pay = blocks >= fewest and work >= _LEAST_WORK and self._calls_to_skip < 0
         if self.reuses and may_pay:
             self._memory = self._memory or Memory()
             score = partial(self._shared_tally, tighten=tighten, blocks=blocks, work=work)
