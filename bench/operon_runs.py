@@ -41,7 +41,7 @@ class UnscaledOperon(SymbolicRegressor):
             population_size=POPULATION,
             generations=generations - 1,
             tournament_size=7,
-            objectives=["mse"],
+            objectives=["c2"],  # only a name under which it leaves scaling off
             add_model_scale_term=False,
             add_model_intercept_term=False,
             random_state=seed,
