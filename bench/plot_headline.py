@@ -19,6 +19,6 @@ bars = axes.barh(
 )
 axes.barh(labels, [float(low) - 1 for *_, low, _ in rows], left=1, color="#2b6ca3")
 axes.bar_label(bars, [f"{low}{high and ' to ' + high}x" for *_, low, high in rows], padding=3)
-axes.set(xscale="log", xlim=(1, 1000), xlabel="times faster, on one core")
+axes.set(xscale="log", xlim=(1, 2000), xlabel="times faster, on one core")
 axes.invert_yaxis()
 figure.savefig(ROOT / "docs" / "headline.png", dpi=100)

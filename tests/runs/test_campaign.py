@@ -76,7 +76,9 @@ def test_a_dask_cluster_that_loses_a_worker(expected, tmp_path):
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster:
-        with start(tmp_path / "runs.sqlite", "--scheduler", cluster.scheduler_address) as process:
+        with start(
+            tmp_path / "runs.sqlite", "--n-jobs", 1, "--scheduler", cluster.scheduler_address
+        ) as process:
             os.kill(cluster.workers[0].pid, signal.SIGKILL)
             found = json.loads(process.communicate(timeout=120)[0])
         assert cluster.scheduler.n_tasks >= len(expected.runs)
