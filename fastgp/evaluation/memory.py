@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fastgp.evaluation.tally import Tally
+from fastgp.evaluation.tally import Tally, lowest_before
 from fastgp.programs.identity import firsts_of, program_prints
 from fastgp.programs.program import Population
 from fastgp_kernels.bytecode import Floats
@@ -34,7 +34,7 @@ class Memory:
             tally, is_known = self._known.take(places), (self._prints[places] == prints).all(axis=1)
         if tighten:  # the kernel will not see the programs that are remembered
             totals = np.where(is_known, tally.complete_totals, np.inf)
-            bounds = np.minimum(bounds, np.minimum.accumulate(np.append(np.inf, totals))[:-1])
+            bounds = np.minimum(bounds, lowest_before(totals))
         # Only where the bound of today would end it at the same case.
         is_complete, has_failed = tally.complete_totals < np.inf, ~np.isfinite(tally.totals)
         is_known &= np.where(

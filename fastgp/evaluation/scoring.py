@@ -21,7 +21,7 @@ from fastgp_kernels.scoring import Targets, score_regression
 from fastgp_kernels.sharing import UNDECIDED
 
 # With fewer blocks a program, or fewer nodes x blocks a call, looking for savings costs over 4%.
-_FEWEST_BLOCKS, _LEAST_WORK = 64, 10**6
+FEWEST_BLOCKS, _LEAST_WORK = 64, 10**6
 _LONGEST_PAUSE = 14
 
 
@@ -95,7 +95,7 @@ class Scorer:
         work = blocks * population.needs.inlined_offsets[-1]
         self._calls_to_skip -= 1
         # Under the best-so-far rule, a new best that is found late makes others run again.
-        fewest = SURE_BLOCKS if tighten else _FEWEST_BLOCKS
+        fewest = SURE_BLOCKS if tighten else FEWEST_BLOCKS
         may_pay = blocks >= fewest and work >= _LEAST_WORK and self._calls_to_skip < 0
         if self.reuses and may_pay:
             self._memory = self._memory or Memory()
@@ -105,7 +105,7 @@ class Scorer:
             tally = self._plain_tally(population, bounds, tighten)
         if (
             len(population) > 1
-            and self.rows * self.cost_of_a_block > self.table.block_rows * _FEWEST_BLOCKS
+            and self.rows * self.cost_of_a_block > self.table.block_rows * FEWEST_BLOCKS
         ):
             self._usual_cases = float(tally.cases.mean())
         return tally

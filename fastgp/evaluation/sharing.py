@@ -77,10 +77,7 @@ def plan(population: Population, table: BlockedTable, blocks: float) -> Plan | N
 
     values = np.full(nodes, np.nan)  # a NaN is never folded, since it may stand for a failed check
     if len(folded := np.flatnonzero(is_constant & is_first & (sizes > 1) & (sizes <= 64))):
-        ends = folded[:, None] + 1
-        constants = Population.from_bytecode(
-            *packing.assemble(packed, ends - sizes[ends - 1], ends)
-        )
+        constants = Population.from_bytecode(*packing.subtrees(packed, sizes, folded))
         outputs = np.empty((len(folded), 1), table.array.dtype)
         values[folded] = predict_into(outputs, constants, table.between(0, 1), 1)[:, 0]
         values = values[firsts]

@@ -7,6 +7,11 @@ import numpy as np
 from fastgp_kernels.bytecode import Floats, Indices
 
 
+def lowest_before(values: Floats, start: Floats | float = np.inf) -> Floats:
+    """For each place, the lowest of `start` and the values before it."""
+    return np.minimum.accumulate(np.append(start, values))[:-1]
+
+
 class Tally(NamedTuple):
     """For each program: the bound on its total, and the total and cases at which it ended."""
 

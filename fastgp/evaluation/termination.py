@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fastgp.evaluation.matching import Programs
 from fastgp.evaluation.scoring import Scorer, Scores
+from fastgp.evaluation.tally import lowest_before
 from fastgp.messages import unknown
 from fastgp.programs.program import Population
 from fastgp_kernels.bytecode import Floats
@@ -68,7 +69,7 @@ class BestSoFar(Termination):
         tally = scorer.tally(population, start, tighten=True)
         # A program may have begun before an earlier one, on another thread or in its own group,
         # lowered the bound. That is rare, so those that would have stopped sooner run again.
-        due = np.minimum.accumulate(np.append(start, tally.complete_totals))[:-1]
+        due = lowest_before(tally.complete_totals, start)
         (late,) = np.nonzero((due < tally.bounds) & ~(tally.totals <= due))
         if len(late):
             again = scorer.tally(population.part(late), due[late])

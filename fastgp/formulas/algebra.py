@@ -46,6 +46,10 @@ def _times(a: Sum, factor: float) -> Sum:
     return {term: weight * factor for term, weight in a.items() if factor}
 
 
+def _without_offset(a: Sum) -> Sum:
+    return {term: weight for term, weight in a.items() if term}
+
+
 def _is_number(a: Sum) -> bool:
     return not any(a)
 
@@ -155,7 +159,7 @@ class _Algebra:
                 inner = self._argument(unit, _EXP) or self._call(name, unit)
                 return _plus(inner, {(): math.log(size)})
             case "exp", (a,) if abs(a.get((), 0)) < 50:
-                rest = {term: weight for term, weight in a.items() if term}
+                rest = _without_offset(a)
                 inner = self._argument(rest, _LOG) or self._call("exp", rest)
                 return _times(inner, math.exp(a.get((), 0)))
             case ("sin" | "cos") as name, (a,):
@@ -166,7 +170,7 @@ class _Algebra:
 
     def _wave(self, name: str, angle: Sum) -> Sum:
         """With a rising angle, and as small a phase as quarter turns allow."""
-        rest = {term: weight for term, weight in angle.items() if term}
+        rest = _without_offset(angle)
         phase, sign = angle.get((), 0) + (name == "cos") * math.pi / 2, 1
         if max(rest.values()) < 0:
             rest, phase, sign = _times(rest, -1), -phase, -1
@@ -208,7 +212,7 @@ def simplified(program: Program, allowed: Collection[int], is_body: bool = False
     try:
         total = algebra.of(program)
         if is_body and not _is_number(total):
-            total = algebra.unit({term: weight for term, weight in total.items() if term})[1]
+            total = algebra.unit(_without_offset(total))[1]
         forms = [algebra.nodes(total), algebra.nodes(algebra.product([(total, 1)]))]
     except (ArithmeticError, ValueError, StopIteration, IndexError):  # a constant has overflowed
         return program

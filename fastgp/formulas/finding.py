@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from fastgp.evaluation.matching import Interface
 from fastgp.evaluation.scheduling import thread_count
+from fastgp.evaluation.tally import lowest_before
 from fastgp.formulas.algebra import simplified
 from fastgp.formulas.breeding import FormulaBreeder
 from fastgp.formulas.edits import Edits
@@ -151,7 +152,7 @@ class _Finder:
         errors = np.maximum(totals / self._weight, judge.exact_error)
 
         order = np.lexsort((losses, formulas.sizes))
-        order = order[errors[order] < np.minimum.accumulate(np.append(np.inf, errors[order]))[:-1]]
+        order = order[errors[order] < lowest_before(errors[order])]
         if self._objective.error:  # as the search saw them, without far outliers
             errors = fitted.totals[is_kept] / len(self._rows.y)
         merits = judge.merits(errors[order], formulas.sizes[order])

@@ -96,8 +96,7 @@ class Nursery:
 
     def guided(self, chosen: Indices, fitted: Fitted, room: Indices) -> Population:
         """`fitted` are the chosen parents, and `room` is how many nodes each may gain."""
-        ends, rng = self._terms[:, None] + 1, self._rng
-        terms = packing.assemble(self._pool.packed, ends - self._sizes[ends - 1], ends)
+        terms, rng = packing.subtrees(self._pool.packed, self._sizes, self._terms), self._rng
         screen = Screen(self._tuner.outputs(Population.from_bytecode(*terms)))
         growths, edits = self._sizes[self._terms] + 3, []
         for parent, root in enumerate(self._roots[chosen]):

@@ -104,4 +104,6 @@ class Polisher:
             )
             done = np.isin(np.arange(len(programs)), left[is_good]).repeat(programs.sizes)
             operands[done], left = rounded[is_good.repeat(part.sizes)], left[~is_good]
+            if not len(left):
+                break
         return _with_operands(programs, operands)

@@ -56,7 +56,7 @@ class Judge:
         drawn = rng.integers(len(rows.y), size=(_PROBES, len(tuner.box)))
         probes = np.take_along_axis(rows.X, drawn, axis=0)
         probes[::4] = rng.uniform(tuner.box[:, 0], tuner.box[:, 1], probes[::4].shape)
-        self._probes, self._middle = Evaluator(probes), float(np.median(rows.y))
+        self._probes, self._middle = Evaluator(probes), tuner.middle
         self._reach = _REACH * np.ptp(rows.y) + 1e-9 * abs(self._middle)
         residual = max(_EXACT * rows.y.std(), 1e-14 * np.abs(rows.y).max(), 1e-150)
         self.exact_error = tuner.objective.error_of(residual, self._middle)

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from fastgp.evaluation.scheduling import new_workspace
-from fastgp.evaluation.scoring import Scorer
+from fastgp.evaluation.scoring import FEWEST_BLOCKS, Scorer
 from fastgp.evaluation.tally import Tally
 from fastgp.hosts.library import Library
 from fastgp.programs.packing import empty, frozen
@@ -38,7 +38,7 @@ class Solo(threading.local):
         space, blocks = new_workspace(_INLINED_NODES, _DEPTH, 0), scorer.table.describe()
         self._scoring = 0, 1, space, blocks, scorer.targets, None, False, *self._tally
         self._remembered_loss = lru_cache(_REMEMBERED)(lambda *bytecode: self._loss())
-        self._remembers = scorer.reuses and scorer.rows >= 64 * scorer.table.block_rows
+        self._remembers = scorer.reuses and scorer.rows >= FEWEST_BLOCKS * scorer.table.block_rows
 
     def loss_of_prefix(self, prefix: list[bytes]) -> float | None:
         postfix = self._postfix

@@ -48,6 +48,11 @@ def take(source: Packed, index: Any) -> Packed:
     return assemble(source, starts[:, None].copy(), ends[:, None].copy())
 
 
+def subtrees(source: Packed, sizes: Indices, roots: Indices) -> Packed:
+    ends = roots[:, None] + 1
+    return assemble(source, ends - sizes[roots, None], ends)
+
+
 def measure(opcodes: Opcodes, arities: Indices, labels: Indices) -> trees.Shapes:
     shapes = trees.Shapes(*np.empty((3, len(opcodes)), np.int64))
     trees.measure(opcodes, arities, labels, shapes)

@@ -17,7 +17,7 @@ from fastgp.search.cohorts import Brood, Cohort
 from fastgp.search.loop import Callback, Loop
 from fastgp.search.race import FEWEST_ROWS, Race
 from fastgp.search.records import Result
-from fastgp.search.settings import Settings
+from fastgp.search.settings import RANDOM_CODONS, Settings
 from fastgp_kernels.bytecode import Indices
 
 RACE = "race"
@@ -33,7 +33,7 @@ def settings_for(problem: Problem, given: dict[str, Any]) -> Settings:
         own["const_range"] = own.get("const_range") or Settings.const_range
     elif "function_set" in given:
         own |= {"grammar": None, "genome": "tree"}
-    if own.get("init_method") == "random codons" and (own | given)["genome"] == "tree":
+    if own.get("init_method") == RANDOM_CODONS and (own | given)["genome"] == "tree":
         del own["init_method"]
     return Settings.from_keywords(own | given)
 

@@ -27,7 +27,7 @@ AWKWARD = [
 
 @pytest.fixture(autouse=True)
 def savings_always_on(monkeypatch):
-    monkeypatch.setattr(scoring, "_FEWEST_BLOCKS", 0)
+    monkeypatch.setattr(scoring, "FEWEST_BLOCKS", 0)
     monkeypatch.setattr(scoring, "_LEAST_WORK", 0)
     for module in (scoring, sharing):
         monkeypatch.setattr(module, "SURE_BLOCKS", 0)
