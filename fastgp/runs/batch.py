@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
 
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
 
 from fastgp.evaluation.scheduling import thread_count
@@ -16,7 +15,6 @@ from fastgp.programs.registry import Primitive, registry
 from fastgp.runs.store import Record, RunKey, Store
 
 _PATIENCE = 10  # seconds
-_on_a_cluster = ContextVar("on_a_cluster", default=False)
 
 
 async def _knock(address: str) -> None:
@@ -47,12 +45,12 @@ def cluster(address: str | None) -> Iterator[None]:
             client.wait_for_workers(1, timeout=_PATIENCE)
         except TimeoutError:
             raise ValueError(f"the Dask scheduler at {address} has no workers") from None
-        before = _on_a_cluster.set(True)
-        try:
-            with parallel_config(backend="dask"):
-                yield
-        finally:
-            _on_a_cluster.reset(before)
+        with parallel_config(backend="dask") as config:
+            # The backend counts the cluster's cores, and with one joblib would run in this process.
+            backend = config["backend"]
+            cores = backend.effective_n_jobs
+            backend.effective_n_jobs = lambda n_jobs: max(2, cores(n_jobs))
+            yield
 
 
 def _in_worker(
@@ -69,8 +67,6 @@ def each_run(
 ) -> Iterator[tuple[RunKey, Record]]:
     """The stored runs, and then the others as they finish. Each of those is stored."""
     thread_count(n_jobs)  # for its check
-    if _on_a_cluster.get():  # joblib would run one job at a time in this process
-        n_jobs = max(2, effective_n_jobs(-1))
     stored = store.records(keys) if store else {}
     yield from stored.items()
     composites = [entry for entry in registry.by_name.values() if entry.formula]

@@ -12,6 +12,7 @@ import pytest
 
 import fastgp
 from fastgp.runs import batch
+from fastgp.runs.store import RunKey
 
 SMALL = {"population_size": 50, "generations": 30}
 ARGUMENTS = ["runs", "f1", "--population-size", 50, "--generations", 30, "--json"]
@@ -92,3 +93,12 @@ def test_a_scheduler_that_does_not_answer(command, monkeypatch, tmp_path):
         status, _, error = command("runs", "f1", "--scheduler", address, "--store", tmp_path / "s")
     assert (status, "no Dask scheduler answered" in error) == (1, True)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_cluster_of_one_core_still_does_the_runs():
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=1, **options) as cluster, batch.cluster(cluster.scheduler_address):
+        (record,) = batch.run_all(lambda _: {"pid": os.getpid()}, [RunKey("", "", 0)], 1).values()
+        assert record == {"pid": cluster.workers[0].pid}
